@@ -1,0 +1,1 @@
+"""Gets snapshots: the registry client, MCP transports, packages and their sandboxes."""

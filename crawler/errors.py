@@ -1,0 +1,38 @@
+"""Why a source gave no snapshot."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    AUTH_REQUIRED = "auth_required"
+    UNREACHABLE = "unreachable"
+    TIMEOUT = "timeout"
+    NOT_MCP = "not_mcp"
+    BLOCKED = "blocked"
+    RATE_LIMITED = "rate_limited"
+    PROTOCOL_ERROR = "protocol_error"
+    TOO_LARGE = "too_large"
+    NO_TOOLS = "no_tools"
+    NEEDS_CONFIGURATION = "needs_configuration"
+    INSTALL_FAILED = "install_failed"
+    START_FAILED = "start_failed"
+    UNSUPPORTED_PACKAGE = "unsupported_package"
+    NOTHING_TO_SCAN = "nothing_to_scan"
+    REFUSED_ADDRESS = "refused_address"
+    NOT_SCANNED = "not_scanned"  # Our side, never the server's: no sandbox, no runtime, not reached yet.
+
+
+class ScanError(Exception):
+    """A failed capture.
+
+    `detail` is a plain sentence that gets published. The same fault must always give the same words
+    (no timings, process ids or temporary paths), or an unchanged server's page would be rewritten.
+    """
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return self.detail

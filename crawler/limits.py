@@ -1,0 +1,36 @@
+"""Every bound on a scan. Each field is a key under `limits` in toolgrade.yaml."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+KIB = 1024
+MIB = 1024 * KIB
+GIB = 1024 * MIB
+
+_Number = TypeVar("_Number", int, float)
+
+
+def _limit(default: _Number, description: str) -> _Number:
+    return field(default=default, metadata={"description": description, "gt": 0})
+
+
+@dataclass(frozen=True)
+class Limits:
+    list_bytes: int = _limit(16 * MIB, "Size of one tools/list, all pages, after decompression.")
+    tools: int = _limit(10_000, "Tools in one listing.")
+    pages: int = _limit(200, "Pages in one listing.")
+    json_depth: int = _limit(128, "Nesting of any JSON that is read.")
+    http_seconds: float = _limit(30.0, "One HTTP scan, start to end.")
+    redirects: int = _limit(3, "Redirects followed for one request.")
+    requests_per_host: int = _limit(4, "Requests at once to one host.")
+    requests_total: int = _limit(256, "Requests at once in all.")
+    install_seconds: float = _limit(300.0, "Installing one package.")
+    start_seconds: float = _limit(60.0, "Starting one package and listing its tools.")
+    memory_bytes: int = _limit(2 * GIB, "Memory of one running package.")
+    processes: int = _limit(512, "Processes of one running package.")
+    install_bytes: int = _limit(4 * GIB, "Disk space of one installed package.")
+    scratch_bytes: int = _limit(256 * MIB, "Disk space that one running package may write.")
+    cache_bytes: int = _limit(5 * GIB, "The installers' download cache.")
+    packages_at_once: int = _limit(2, "Packages scanned at once.")
+    check_seconds: float = _limit(45.0, "One check, start to end.")
+    check_response_bytes: int = _limit(1_000_000, "One response in a check.")

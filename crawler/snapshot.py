@@ -1,0 +1,76 @@
+"""What a server said about itself, kept as raw JSON so that a malformed list can still be graded."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+HANDSHAKE_KEYS = ("serverInfo", "protocolVersion", "capabilities", "instructions")
+
+
+class Source(StrEnum):
+    HTTP = "http"
+    STDIO = "stdio"
+    FILE = "file"
+
+
+class Transport(StrEnum):
+    STREAMABLE_HTTP = "streamable-http"
+    SSE = "sse"
+    STDIO = "stdio"
+
+
+@dataclass(frozen=True)
+class Capture:
+    """What only a live connection shows."""
+
+    transport: Transport
+    initialized: bool = True  # False for the stateless protocol, which has no `initialize`.
+    pages: int = 1
+    repeated_cursor: bool = False
+    notes: tuple[str, ...] = ()  # Oddities that were tolerated, as stable sentences.
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tools: list[Any]
+    handshake: dict[str, Any] = field(default_factory=dict)  # Those of HANDSHAKE_KEYS that were sent.
+    capture: Capture | None = None  # None for a file that does not record one.
+
+    def server_field(self, key: str) -> str | None:
+        """`name` or `version` from serverInfo, if it is there and is text."""
+        info = self.handshake.get("serverInfo")
+        value = info.get(key) if isinstance(info, dict) else None
+        return value if isinstance(value, str) else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The form of `--dump`, of snapshot.json and of the files in snapshots/captured."""
+        document = {key: self.handshake[key] for key in HANDSHAKE_KEYS if key in self.handshake}
+        if self.capture:
+            document["capture"] = {
+                "transport": self.capture.transport.value,
+                "initialized": self.capture.initialized,
+                "pages": self.capture.pages,
+                "repeatedCursor": self.capture.repeated_cursor,
+                "notes": list(self.capture.notes),
+            }
+        return {**document, "tools": self.tools}
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any]) -> "Snapshot":
+        """Read any object that has a `tools` list. A `capture` that is not ours is ignored."""
+        handshake = {key: document[key] for key in HANDSHAKE_KEYS if key in document}
+        return cls(document["tools"], handshake, _read_capture(document.get("capture")))
+
+
+def _read_capture(value: object) -> Capture | None:
+    match value:
+        case {
+            "transport": str(transport),
+            "initialized": bool(initialized),
+            "pages": int(pages),
+            "repeatedCursor": bool(repeated),
+            "notes": list(notes),
+        } if transport in tuple(Transport):
+            sentences = tuple(note for note in notes if isinstance(note, str))
+            return Capture(Transport(transport), initialized, pages, repeated, sentences)
+    return None

@@ -1,0 +1,75 @@
+"""The command line. Each command is a module, imported only when it is needed."""
+
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from toolgrade.errors import UserError
+from toolgrade.version import __version__
+
+_YOUR_SERVER = "Grade a server"
+_DIRECTORY = "Run a directory"
+
+# name: (module, attribute, help panel). The attribute is a function, or a Typer of sub-commands.
+COMMANDS = {
+    "lint": ("lint", "lint", _YOUR_SERVER),
+    "rules": ("rules", "rules", _YOUR_SERVER),
+    "diff": ("diff", "diff", _YOUR_SERVER),
+    "stack": ("stack", "stack", _YOUR_SERVER),
+    "check": ("check", "check", _YOUR_SERVER),
+    "policies": ("policies", "policies", _YOUR_SERVER),
+    "init": ("init", "init", _DIRECTORY),
+    "doctor": ("doctor", "doctor", _DIRECTORY),
+    "update": ("update", "update", _DIRECTORY),
+    "crawl": ("update", "crawl", _DIRECTORY),
+    "build": ("update", "build", _DIRECTORY),
+    "serve": ("serve", "serve", _DIRECTORY),
+    "schedule": ("schedule", "schedule", _DIRECTORY),
+    "requests": ("requests", "app", _DIRECTORY),
+    "remove": ("removals", "remove", _DIRECTORY),
+    "restore": ("removals", "restore", _DIRECTORY),
+    "keys": ("keys", "app", _DIRECTORY),
+    "worker": ("worker", "worker", _DIRECTORY),
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from scoring.version import ENGINE_VERSION
+
+        typer.echo(f"toolgrade {__version__} (engine {ENGINE_VERSION})")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Reproducible grades for MCP servers: lint your own, or run a directory of them."""
+
+
+def make_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, callback=_root)
+    for name in names:
+        module, attribute, panel = COMMANDS[name]
+        command = getattr(import_module(f"{__name__}.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
+def main() -> None:
+    chosen = [name for name in sys.argv[1:2] if name in COMMANDS]
+    try:
+        make_app(chosen or COMMANDS)(prog_name="toolgrade")
+    except UserError as error:
+        from scoring.printable import printable
+
+        typer.echo(f"error: {printable(str(error), keep_newlines=True)}", err=True)
+        sys.exit(2)
