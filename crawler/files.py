@@ -1,0 +1,187 @@
+"""Reads a maintainer's file, in whatever form it was saved, as one whole snapshot."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from crawler.errors import Reason, ScanError
+from crawler.limits import Limits
+from crawler.pasted import find_values
+from crawler.snapshot import HANDSHAKE_KEYS, Snapshot
+from crawler.text import decode_text
+
+Notify = Callable[[str], None]
+
+_ENVELOPES = ("result", "response", "data", "body")
+_SCHEMA_KEYS = ("inputSchema", "input_schema")
+# What the Python SDK's model_dump() calls the protocol's fields.
+_WIRE_NAMES = {
+    "input_schema": "inputSchema",
+    "output_schema": "outputSchema",
+    "meta": "_meta",
+    "read_only_hint": "readOnlyHint",
+    "destructive_hint": "destructiveHint",
+    "idempotent_hint": "idempotentHint",
+    "open_world_hint": "openWorldHint",
+    "task_support": "taskSupport",
+    "mime_type": "mimeType",
+    "next_cursor": "nextCursor",
+    "server_info": "serverInfo",
+    "protocol_version": "protocolVersion",
+}
+_HOW_TO_SAVE = "Save the server's tools/list reply, or let `toolgrade lint URL --dump FILE` write it."
+# Files that get mistaken for a snapshot, by a key that gives each away.
+_LOOKALIKES = {
+    "mcpServers": "a client's configuration, which `toolgrade stack FILE` reads",
+    "servers": "a list of servers (`toolgrade stack FILE` reads a client's configuration)",
+    "findings": "a report",
+    "remotes": "a registry's server.json",
+    "packages": "a registry's server.json",
+    "openapi": "an OpenAPI document",
+    "method": "a request, without its reply",
+    "serverInfo": "the reply to initialize",
+}
+
+
+def read_snapshot(path: Path, limits: Limits, notify: Notify | None = None) -> Snapshot:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.list_bytes + 1)
+    except OSError as error:
+        cause = "it is a folder" if path.is_dir() else (error.strerror or "unknown cause").lower()
+        raise ScanError(Reason.UNREACHABLE, f"The file cannot be read: {cause}.") from None
+    return parse_snapshot(data, limits, notify)
+
+
+def parse_snapshot(data: bytes, limits: Limits, notify: Notify | None = None) -> Snapshot:
+    """`notify` hears of anything that was read otherwise than it was written."""
+    if len(data) > limits.list_bytes:
+        detail = f"The file is larger than {limits.list_bytes:,} bytes (the limit list_bytes)."
+        raise ScanError(Reason.TOO_LARGE, detail)
+    try:
+        text = decode_text(data)
+        values = find_values(text, limits)
+    except ValueError as error:
+        raise ScanError(Reason.NOT_MCP, f"The file cannot be read: {error}.") from None
+    messages = [message for value in values for message in _messages(value)]
+    snapshot = _assemble(messages, limits)
+    if snapshot is None:
+        raise _no_listing(text, messages)
+    if len(snapshot.tools) > limits.tools:
+        detail = f"The file lists more than {limits.tools:,} tools (the limit tools)."
+        raise ScanError(Reason.TOO_LARGE, detail)
+    if snapshot.capture:
+        return snapshot  # A dump is what the server sent, faults and all.
+    tools = [_as_on_the_wire(tool) for tool in snapshot.tools]
+    if notify and tools != snapshot.tools:
+        notify("Python field names such as input_schema were read as the protocol's (inputSchema).")
+    return Snapshot(tools, snapshot.handshake)
+
+
+def _messages(value: object) -> Iterator[dict[str, Any]]:
+    """Each object that a value holds, out of its batch and its envelopes."""
+    if isinstance(value, list):
+        if not value or any(_is_named(entry) and not _is_page(entry) for entry in value):
+            yield {"tools": value}
+        else:
+            yield from (message for entry in value if entry for message in _messages(entry))
+    elif isinstance(value, dict):
+        inner = next((value[key] for key in _ENVELOPES if isinstance(value.get(key), dict | list)), None)
+        if inner is None or "tools" in value or _is_tool(value):
+            yield value if _is_tool(value) else _renamed(value)
+        else:
+            yield from _messages(inner)
+
+
+def _is_named(entry: object) -> bool:
+    return isinstance(entry, dict) and any(key in entry for key in ("name", *_SCHEMA_KEYS))
+
+
+def _is_tool(entry: dict[str, Any]) -> bool:
+    return "name" in entry and any(key in entry for key in _SCHEMA_KEYS)
+
+
+def _is_page(entry: dict[str, Any]) -> bool:
+    return isinstance(entry.get("tools"), list) and not _is_tool(entry)
+
+
+def _assemble(messages: list[dict[str, Any]], limits: Limits) -> Snapshot | None:
+    pages = [message for message in messages if _is_page(message)]
+    loose_tools = [message for message in messages if _is_tool(message)]
+    if not pages:
+        return Snapshot(loose_tools) if loose_tools else None
+    if "manifest_version" in pages[0]:
+        detail = "The file is a bundle's manifest, which names the tools but leaves out their schemas."
+        raise ScanError(Reason.NOT_MCP, f"{detail} {_HOW_TO_SAVE}")
+    if len(pages) > limits.pages:
+        raise ScanError(Reason.TOO_LARGE, f"The file has more than {limits.pages:,} pages (the limit pages).")
+    greeting = next((each for each in messages if "serverInfo" in each and not _is_page(each)), {})
+    handshake = {key: greeting[key] for key in HANDSHAKE_KEYS if key in greeting}
+    return Snapshot.from_dict({**handshake, **pages[0], "tools": _joined(pages)})
+
+
+def _joined(pages: list[dict[str, Any]]) -> list[Any]:
+    kept = pages[:1]
+    for page in pages[1:]:
+        if page in kept:
+            continue  # The same reply again.
+        if kept[-1].get("nextCursor") is None:
+            detail = "The file holds more than one tool list, and they differ. Keep the one to grade."
+            raise ScanError(Reason.NOT_MCP, detail)
+        kept.append(page)
+    cursor = kept[-1].get("nextCursor")
+    went_round = pages[-1] is not kept[-1] and pages[-1] == kept[-1]
+    if cursor not in (None, "") and not went_round:
+        raise ScanError(
+            Reason.PROTOCOL_ERROR,
+            "The file is only part of the tool list: its last page has a nextCursor. Append the replies for "
+            "the pages that follow, or let `toolgrade lint URL --dump FILE` fetch them all.",
+        )
+    return [tool for page in kept for tool in page["tools"]]
+
+
+def _renamed(fields: dict[str, Any]) -> dict[str, Any]:
+    names = {key: wire for key, wire in _WIRE_NAMES.items() if wire not in fields}
+    return {names.get(key, key): value for key, value in fields.items()}
+
+
+def _as_on_the_wire(tool: Any) -> Any:
+    """Undo model_dump(): it uses Python's names, and writes null for the fields that a server leaves out."""
+
+    def restored(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {key: each for key, each in _renamed(value).items() if each is not None}
+
+    if not isinstance(tool, dict):
+        return tool
+    if not (("input_schema" in tool and "inputSchema" not in tool) or tool.get("meta", True) is None):
+        return tool
+    tool = restored(tool)
+    tool.update({key: restored(tool[key]) for key in ("annotations", "execution") if key in tool})
+    if isinstance(tool.get("icons"), list):
+        tool["icons"] = [restored(icon) for icon in tool["icons"]]
+    return tool
+
+
+def _no_listing(text: str, messages: list[dict[str, Any]]) -> ScanError:
+    for message in reversed(messages):
+        match message:
+            case {"error": {"code": int(code), "message": str(words)}}:
+                detail = f"The file holds a JSON-RPC error, not a tool list: {words[:200]} (code {code})."
+                return ScanError(Reason.PROTOCOL_ERROR, f"{detail} {_HOW_TO_SAVE}")
+            case {"error": str(words)}:
+                detail = f"The file holds an error, not a tool list: {words[:200]}."
+                return ScanError(Reason.PROTOCOL_ERROR, f"{detail} {_HOW_TO_SAVE}")
+    kinds = [kind for key, kind in _LOOKALIKES.items() if any(key in message for message in messages)]
+    if not text.strip():
+        detail = "The file is empty."
+    elif any("tools" in message for message in messages):
+        detail = 'The file\'s "tools" is not a list.'
+    elif kinds:
+        detail = f"The file holds no tool list: it looks like {kinds[0]}."
+    elif text.lstrip().startswith("<"):
+        detail = "The file is HTML or XML, not a tool list."
+    else:
+        detail = "The file holds no tool list in JSON or YAML."
+    return ScanError(Reason.NOT_MCP, f"{detail} {_HOW_TO_SAVE}")

@@ -1,0 +1,56 @@
+"""Reads text as people save it. Like `parse_json`, each raises ValueError, or ScanError past a limit."""
+
+import json
+import re
+from typing import Any
+
+from crawler.limits import Limits
+from crawler.strict_json import parse_json
+
+# Closing marks are optional, so that an unclosed string or comment is passed over once, not once a character.
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])", re.DOTALL)
+
+
+def decode_text(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Every line ends in a line feed.
+
+    Legacy code pages are refused: their bytes do not say which one they are, and a guess would alter text.
+    """
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding, "surrogatepass")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        name = encoding.upper().removesuffix("-SIG")
+        raise ValueError(
+            f"it is not {name} text (byte 0x{error.object[error.start]:02X} on line {line}); save it as UTF-8"
+        ) from None
+    # Joined files carry a mark each, and old DOS tools end a file with Ctrl-Z.
+    text = text.lstrip("\ufeff").rstrip("\x1a\x00")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
+
+
+def strip_comments(text: str) -> str:
+    """Blank out the comments and trailing commas of "JSON with comments". Positions do not move."""
+
+    def blank(match: re.Match[str]) -> str:
+        return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
+
+    return _STRING_OR_LAST_COMMA.sub(blank, _STRING_OR_COMMENT.sub(blank, text))
+
+
+def load_jsonc(text: str, limits: Limits) -> Any:
+    """JSON that may have comments and trailing commas."""
+    try:
+        return parse_json(text, limits)
+    except ValueError:
+        return parse_json(strip_comments(text), limits)
+
+
+def load_yaml(text: str, limits: Limits) -> Any:
+    """One YAML document as JSON values, or None if it is empty. Keys are always strings."""
+    from crawler.yaml_values import parse_yaml  # PyYAML is slow to import.
+
+    return parse_yaml(text, limits)
