@@ -1,0 +1,164 @@
+"""The keys of toolgrade.yaml. Their descriptions are the settings reference."""
+
+import re
+import shlex
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from crawler.entry import NAME_PATTERN
+from crawler.limits import Limits
+from crawler.snapshot import Source
+
+
+def _web_url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"[\s\"'<>;]", text):
+        raise ValueError("should be a URL that starts with https:// or http://")
+    if parts.username or parts.password:
+        raise ValueError("should hold no user name or password, since it is published")
+    return text
+
+
+def _base_url(text: str) -> str:
+    if "?" in text or "#" in text:
+        raise ValueError("should have no query and no fragment")
+    return _web_url(text).rstrip("/")
+
+
+def _contact(text: str) -> str:
+    address = text.removeprefix("mailto:")
+    if re.fullmatch(r"[\w.+'-]+@[\w.-]+", address):
+        return address
+    if not text.startswith(("http://", "https://")):
+        raise ValueError("should be an e-mail address, or the URL of an issue tracker")
+    return _web_url(text)
+
+
+def _server_name(text: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, text) or len(text) > 200:
+        raise ValueError("should look like com.example/weather: a namespace, a slash and a name")
+    return text
+
+
+def _cron(text: str) -> str:
+    from toolgrade.cron import cron_trigger
+
+    cron_trigger(text, "UTC")
+    return text
+
+
+def _timezone(text: str) -> str:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return text if text == "UTC" else ZoneInfo(text).key
+    except (KeyError, OSError, ValueError):
+        raise ValueError("should be a time zone such as UTC or Europe/Paris") from None
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _words(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+WebUrl = Annotated[str, AfterValidator(_web_url)]
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
+Cron = Annotated[str, AfterValidator(_cron)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+OneOrMore = BeforeValidator(_listed)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_default(cls, value: Any) -> Any:
+        """A known key with nothing after it, as when all its lines are commented out."""
+        if not isinstance(value, dict):
+            return value
+        return {key: item for key, item in value.items() if item is not None or key not in cls.model_fields}
+
+
+class RegistrySettings(Section):
+    url: str = Field(min_length=1, description="`official`, `starter`, a registry's base URL, or a file.")
+    auth_header: str = Field("Authorization", pattern=r"^[\w-]+$", description="The header to sign in with.")
+    auth_env: str | None = Field(
+        None, description="The environment variable that holds that header's whole value (`Bearer …`)."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _url_alone(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+
+class ServerSettings(Section):
+    name: Annotated[str, AfterValidator(_server_name)] = Field(description="As in `com.example/weather`.")
+    title: str = Field("", description="A display name.")
+    description: str = Field("", description="One line about it.")
+    version: str = Field("", description="Shown on its page; a package's own by default.")
+    url: WebUrl | None = Field(None, description="Its HTTP endpoint.")
+    package: str | None = Field(
+        None,
+        pattern=r"^(npm|pypi|oci):\S+$",
+        description="`npm:NAME@VERSION`, `pypi:NAME@VERSION` or `oci:IMAGE:TAG`.",
+    )
+    args: Words = Field((), description="Arguments for the package.")
+    command: Words = Field((), description="A local program and its arguments.")
+    env: dict[str, str] = Field({}, description="Placeholder variables for either. Never a real credential.")
+    trusted: bool = Field(False, description="It may run without a sandbox where there is none.")
+
+
+class ScheduleSettings(Section):
+    sync: Cron = Field("17 * * * *", description="When to read the registries, as a cron line.")
+    scan: Cron = Field("0 3 * * 1", description="When to scan every server, as a cron line.")
+    timezone: Annotated[str, AfterValidator(_timezone)] = Field("UTC", description="The zone of both lines.")
+    full_sync_days: float = Field(7, gt=0, description="Days between full passes over a registry.")
+
+
+class SiteSettings(Section):
+    twins: bool = Field(True, description="Write the files beside each page. Off for hosts that cap files.")
+    templates: str = Field("templates", description="A folder whose files override the built-in templates.")
+    context_window: int = Field(200_000, gt=0, description="The window that footprints are a share of.")
+
+
+class Settings(Section):
+    name: str = Field("toolgrade", min_length=1, description="The directory's name, on every page.")
+    base_url: BaseUrl | None = Field(None, description="Where the site is published.")
+    contact: Annotated[str, AfterValidator(_contact)] | None = Field(
+        None, description="Where maintainers write: an e-mail address, or the URL of an issue tracker."
+    )
+    service_url: BaseUrl | None = Field(None, description="Where visitors reach `toolgrade serve`.")
+    registries: Annotated[tuple[RegistrySettings, ...], OneOrMore] = Field(
+        (RegistrySettings(url="official"),), description="What to mirror. The first that has a name wins."
+    )
+    servers: Annotated[tuple[ServerSettings, ...], OneOrMore] = Field(
+        (), description="Servers to add. They win over a registry's entry of the same name."
+    )
+    include: Annotated[tuple[str, ...], OneOrMore] = Field(
+        (), description="List only the registries' names that match one of these patterns (`com.example/*`)."
+    )
+    exclude: Annotated[tuple[str, ...], OneOrMore] = Field((), description="Leave out names that match.")
+    sources: Annotated[tuple[Source, ...], OneOrMore] = Field(
+        tuple(Source), min_length=1, description="The sources to try, of `http`, `stdio` and `file`."
+    )
+    allow_private: bool = Field(False, description="Scan private and loopback addresses too.")
+    sandbox: Literal["auto", "bubblewrap", "podman", "docker"] = Field(
+        "auto", description="What packages run in: `auto`, `bubblewrap`, `podman` or `docker`."
+    )
+    schedule: ScheduleSettings = ScheduleSettings()
+    site: SiteSettings = SiteSettings()
+    limits: Limits = Limits()
+
+    @model_validator(mode="after")
+    def _one_entry_a_name(self) -> Self:
+        names = [server.name for server in self.servers]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"servers lists {twice} twice")
+        return self

@@ -1,0 +1,66 @@
+"""One SQLite connection, safe beside other processes."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+_BUSY_SECONDS = 60
+
+
+class Connection:
+    def __init__(self, path: Path) -> None:
+        self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        self.db = Database(self._connection, execute_plugins=False)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[sqlite3.Row]:
+        cursor = self._connection.cursor()
+        cursor.row_factory = sqlite3.Row  # type: ignore[assignment]
+        return cursor.execute(sql, parameters)
+
+    def row(self, sql: str, parameters: Sequence[object] = ()) -> sqlite3.Row | None:
+        return next(iter(list(self.rows(sql, parameters))), None)
+
+    def run(self, sql: str, parameters: Sequence[object] = ()) -> int:
+        """Returns the number of rows changed."""
+        return self._connection.execute(sql, parameters).rowcount
+
+    def upsert(self, table: str, values: Mapping[str, Any]) -> None:
+        """Insert a row, or update these columns of the one it collides with. Names are ours, never input."""
+        updates = ", ".join(f"{column} = excluded.{column}" for column in values)
+        self.run(
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))}) "
+            f"ON CONFLICT DO UPDATE SET {updates}",
+            list(values.values()),
+        )
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """One transaction; inside another it is part of that one.
+
+        It takes the write lock at once. SQLite would fail, not wait, if a reader tried to become a writer.
+        """
+        yield from self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        """Every query inside sees the database as of one moment."""
+        yield from self._transaction("BEGIN")
+
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self._connection.in_transaction:
+            yield
+            return
+        self._connection.execute(begin)
+        try:
+            yield
+            self._connection.commit()
+        except BaseException:
+            self._connection.rollback()
+            raise

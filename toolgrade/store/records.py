@@ -1,0 +1,172 @@
+"""What the store knows of a server. Times are `clock.stamp` text."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from crawler.entry import Entry
+from crawler.errors import Reason
+from crawler.snapshot import Source
+from toolgrade.names import page_path
+
+
+class Status(StrEnum):
+    SCORED = "scored"
+    AWAITING_SNAPSHOT = "awaiting_snapshot"
+    UNSCORED = "unscored"
+
+
+class Cause(StrEnum):
+    """Why a result changed."""
+
+    FIRST = "first"
+    SURFACE = "surface"
+    ENGINE = "engine"
+
+
+@dataclass(frozen=True, slots=True)
+class Measures:
+    """What listings need of an assessment. The rest is worked out from the snapshot when a page is built."""
+
+    score: int
+    grade: str
+    tokens: int
+    tool_count: int
+    categories: dict[str, int]
+    findings: int  # Those that count: above `info`.
+    rules: dict[str, int]  # Findings by id of each rule that fired: score, readiness and client rules alike.
+    errors: dict[str, int]  # By checked directory and client, each of them present.
+    warnings: dict[str, int]  # Likewise.
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    snapshot: str  # The digest that `Snapshots.load` takes.
+    surface_hash: str
+    engine_version: str
+    measures: Measures
+    source: Source
+    target: str
+    version: str  # Of the entry, when this surface was last seen.
+    used: tuple[str, ...]
+    reproduce: tuple[str, ...]  # Arguments to `toolgrade lint`; empty for a file.
+    captured_at: str
+    changed_at: str
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One step of a server's history."""
+
+    at: str
+    cause: Cause
+    snapshot: str
+    surface_hash: str
+    engine_version: str
+    version: str
+    source: Source
+    score: int
+    grade: str
+    tokens: int
+    tool_count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Tried:
+    """The latest attempt at one source. It worked if it has no `reason`."""
+
+    source: Source
+    target: str
+    reason: Reason | None = None
+    detail: str = ""
+    used: tuple[str, ...] = ()
+    reproduce: tuple[str, ...] = ()
+    # The rest is the crawler's own, moves from scan to scan, and is never published.
+    snapshot: str | None = None
+    at: str | None = None
+    failures: int = 0  # In a row.
+    connected: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """The standing of the maintainers' file."""
+
+    surface_hash: str
+    correction: bool = False  # It overrides a live capture.
+    pending: bool = False  # Accepted, and no scan has applied it yet.
+    superseded: bool = False  # A live capture is newer.
+    # A correction ends when either of these two changes.
+    version: str = ""
+    live_hash: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """A verified claim. It never says who."""
+
+    method: str
+    since: str
+
+
+@dataclass(frozen=True, slots=True)
+class ServerRecord:
+    """Everything that a server's page is built from, besides its snapshots."""
+
+    entry: Entry
+    registry: str  # Where the entry came from. It can be a path or an internal URL: never publish it.
+    deprecated: bool = False
+    status_message: str = ""  # The registry's note on a deprecation.
+    status: Status = Status.UNSCORED
+    reason: Reason | None = Reason.NOT_SCANNED  # None when freshly scored, and when awaiting a snapshot.
+    attempts: tuple[Tried, ...] = ()
+    result: Result | None = None
+    history: tuple[Change, ...] = ()  # Oldest first.
+    submission: Submission | None = None
+    owner: Owner | None = None
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def path(self) -> str:
+        return page_path(self.name)
+
+    @property
+    def stale(self) -> bool:
+        return self.status is Status.SCORED and self.reason is not None
+
+    @property
+    def corrected(self) -> bool:
+        """Whether the result shown is a correction from the maintainers."""
+        from_file = self.result is not None and self.result.source is Source.FILE
+        return from_file and self.submission is not None and self.submission.correction
+
+
+@dataclass(frozen=True, slots=True)
+class ServerSummary:
+    """A server as listings see it. The fields from `source` on are None without a result."""
+
+    name: str
+    path: str
+    revision: str  # Changes whenever the ServerRecord changes in a way that a page could show.
+    title: str
+    description: str
+    version: str
+    remote: bool
+    local: bool
+    deprecated: bool
+    verified: bool
+    status: Status
+    reason: Reason | None
+    scanned_at: str | None  # For api/status.json alone.
+    source: Source | None = None
+    snapshot: str | None = None
+    surface_hash: str | None = None
+    measures: Measures | None = None
+    captured_at: str | None = None
+    changed_at: str | None = None
+
+    @property
+    def stale(self) -> bool:
+        return self.status is Status.SCORED and self.reason is not None

@@ -1,0 +1,159 @@
+"""The directory's servers, each with its attempts, result and history."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from crawler.entry import Entry
+from toolgrade.store import rows
+from toolgrade.store.connection import Connection
+from toolgrade.store.records import Change, Owner, ServerRecord, ServerSummary, Status, Submission
+
+
+def entry_json(entry: Entry) -> str:
+    return entry.model_dump_json(by_alias=True, exclude_defaults=True)
+
+
+class Servers:
+    """Unless a method says otherwise, it sees only servers that have a page: listed, and not removed."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._db = connection
+
+    def summaries(self) -> Iterator[ServerSummary]:
+        """In order of name."""
+        return map(rows.summary_from, self._db.rows(f"{rows.SUMMARY_QUERY} ORDER BY s.name"))
+
+    def summary(self, name: str) -> ServerSummary | None:
+        row = self._db.row(f"{rows.SUMMARY_QUERY} WHERE s.name = ?", [name])
+        return rows.summary_from(row) if row else None
+
+    def names(self) -> list[str]:
+        return [row["name"] for row in self._db.rows("SELECT name FROM published ORDER BY name")]
+
+    def find_by_url(self, url: str) -> str | None:
+        """The first server that declares this remote, a trailing slash aside."""
+        row = self._db.row(
+            "SELECT name FROM published, json_each(entry, '$.remotes') WHERE remote AND instr(entry, ?1) "
+            "AND rtrim(json_extract(value, '$.url'), '/') = ?1 ORDER BY name LIMIT 1",
+            [url.rstrip("/")],
+        )
+        return row["name"] if row else None
+
+    def get(self, name: str, *, even_hidden: bool = False) -> ServerRecord | None:
+        with self._db.read():
+            table = "servers" if even_hidden else "published"
+            row = self._db.row(f"SELECT * FROM {table} WHERE name = ?", [name])
+            if row is None:
+                return None
+            attempts = self._db.rows("SELECT * FROM attempts WHERE name = ? ORDER BY position", [name])
+            history = self._db.rows("SELECT * FROM history WHERE name = ? ORDER BY position", [name])
+            result = self._db.row("SELECT * FROM results WHERE name = ?", [name])
+            return ServerRecord(
+                entry=Entry.model_validate_json(row["entry"]),
+                registry=row["registry"],
+                deprecated=bool(row["deprecated"]),
+                status_message=row["status_message"],
+                status=Status(row["status"]),
+                reason=rows.reason_from(row["reason"]),
+                attempts=tuple(map(rows.tried_from, attempts)),
+                result=rows.result_from(result) if result else None,
+                history=tuple(map(rows.change_from, history)),
+                submission=Submission(**json.loads(row["submission"])) if row["submission"] else None,
+                owner=Owner(**json.loads(row["owner"])) if row["owner"] else None,
+            )
+
+    def recent_changes(self, limit: int) -> list[tuple[str, Change, Change | None]]:
+        """Newest first: the server's name, the change, and the one before it."""
+        query = "SELECT h.* FROM history h JOIN published USING (name) ORDER BY at DESC, name, position DESC"
+        changes = []
+        for row in list(self._db.rows(f"{query} LIMIT ?", [limit])):
+            key = [row["name"], row["position"] - 1]
+            before = self._db.row("SELECT * FROM history WHERE name = ? AND position = ?", key)
+            changes.append((row["name"], rows.change_from(row), rows.change_from(before) if before else None))
+        return changes
+
+    def tally(self) -> Counter[tuple[str, str | None]]:
+        """How many servers have each status and reason."""
+        query = "SELECT status, reason, count(*) FROM published GROUP BY 1, 2"
+        return Counter({(status, reason): count for status, reason, count in self._db.rows(query)})
+
+    def scored_by_another_engine(self, engine_version: str) -> list[str]:
+        query = "SELECT name FROM results JOIN published USING (name) WHERE engine_version != ? ORDER BY name"
+        return [row["name"] for row in self._db.rows(query, [engine_version])]
+
+    def save(self, record: ServerRecord) -> None:
+        """Read the record and save it inside one `write()`, or another writer's change is lost."""
+        entry, key = record.entry, {"name": record.name}
+        text = entry_json(entry)
+        with self._db.write():
+            known = self._db.row("SELECT listed FROM servers WHERE name = ?", [record.name])
+            columns = {
+                "registry": record.registry,
+                "listed": known["listed"] if known else True,
+                "revision": _revision(record, text),
+                "title": entry.title,
+                "description": entry.description,
+                "version": entry.version,
+                "remote": bool(entry.remotes),
+                "local": bool(entry.packages or entry.command),
+                "deprecated": record.deprecated,
+                "status_message": record.status_message,
+                "status": record.status,
+                "reason": record.reason,
+                "submission": rows.to_column(record.submission),
+                "owner": rows.to_column(record.owner),
+                "entry": text,
+            }
+            self._db.upsert("servers", key | columns)
+            self._db.run("DELETE FROM attempts WHERE name = ?", [record.name])
+            for position, tried in enumerate(record.attempts):
+                self._db.upsert("attempts", key | {"position": position} | rows.to_row(tried))
+            if record.result:
+                self._db.upsert("results", key | rows.to_row(record.result))
+            for position, change in enumerate(record.history):
+                self._db.upsert("history", key | {"position": position} | rows.to_row(change))
+
+    def set_owner(self, name: str, owner: Owner | None) -> None:
+        with self._db.write():
+            if record := self.get(name, even_hidden=True):
+                self.save(replace(record, owner=owner))
+
+    def set_listed(self, name: str, listed: bool) -> None:
+        """An unlisted server keeps its results, and has them again if it comes back."""
+        self._db.run("UPDATE servers SET listed = ? WHERE name = ?", [listed, name])
+
+    def set_scanned(self, name: str, at: str, crawl: str | None) -> None:
+        self._db.run("UPDATE servers SET scanned_at = ?, crawl = ? WHERE name = ?", [at, crawl, name])
+
+    def forget_crawl(self, name: str) -> None:
+        """Have an interrupted crawl scan this server again when it resumes."""
+        self._db.run("UPDATE servers SET crawl = NULL WHERE name = ?", [name])
+
+    def in_scan_order(self) -> list[tuple[str, str, str | None]]:
+        """Name, registry and the crawl that last reached it; the longest unscanned first."""
+        query = "SELECT name, registry, crawl FROM published ORDER BY scanned_at, name"
+        return [(name, registry, crawl) for name, registry, crawl in self._db.rows(query)]
+
+    def is_removed(self, name: str) -> bool:
+        return self._db.row("SELECT 1 FROM removals WHERE name = ?", [name]) is not None
+
+    def removed_names(self) -> list[str]:
+        return [row["name"] for row in self._db.rows("SELECT name FROM removals ORDER BY name")]
+
+    def remove(self, name: str, at: str) -> bool:
+        """False if it already was."""
+        return bool(self._db.run("INSERT OR IGNORE INTO removals VALUES (?, ?)", [name, at]))
+
+    def restore(self, name: str) -> bool:
+        """False if it was not removed."""
+        return bool(self._db.run("DELETE FROM removals WHERE name = ?", [name]))
+
+
+def _revision(record: ServerRecord, entry_text: str) -> str:
+    attempts = [(one.source, one.target, one.reason, one.detail, one.used) for one in record.attempts]
+    standing = (record.deprecated, record.status_message, record.status, record.reason, record.corrected)
+    shown = (entry_text, standing, attempts, record.result, record.history, record.owner)
+    return hashlib.sha256(ascii(shown).encode()).hexdigest()[:16]
