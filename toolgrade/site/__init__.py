@@ -1,0 +1,1 @@
+"""Builds the static site from the database and the snapshots."""
