@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from ipaddress import ip_address, ip_network
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -10,6 +11,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from crawler.entry import NAME_PATTERN
 from crawler.limits import Limits
 from crawler.snapshot import Source
+
+EMAIL_PATTERN = r"[A-Za-z0-9_+'-]+(\.[A-Za-z0-9_+'-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"
 
 
 def _web_url(text: str) -> str:
@@ -58,6 +61,32 @@ def _timezone(text: str) -> str:
         raise ValueError("should be a time zone such as UTC or Europe/Paris") from None
 
 
+def _email(text: str) -> str:
+    if not re.fullmatch(EMAIL_PATTERN, text):
+        raise ValueError("should be an e-mail address, with no name around it")
+    return text
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ip_network(text, strict=False))
+    except ValueError:
+        raise ValueError("should be an IP address, or a network such as 10.0.0.0/8") from None
+
+
+def _nameserver(text: str) -> str:
+    try:
+        split_nameserver(text)
+    except ValueError:
+        raise ValueError("should be an IP address, with its port if that is not 53 ([::1]:5353)") from None
+    return text
+
+
+def split_nameserver(text: str) -> tuple[str, int]:
+    parts = urlsplit(f"//[{text}]" if text.count(":") > 1 and "[" not in text else f"//{text}")
+    return str(ip_address(parts.hostname or "")), parts.port or 53
+
+
 def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -68,6 +97,7 @@ def _words(value: object) -> object:
 
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
+Email = Annotated[str, AfterValidator(_email)]
 Cron = Annotated[str, AfterValidator(_cron)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 OneOrMore = BeforeValidator(_listed)
@@ -128,6 +158,56 @@ class SiteSettings(Section):
     context_window: int = Field(200_000, gt=0, description="The window that footprints are a share of.")
 
 
+class SmtpSettings(Section):
+    host: str | None = Field(None, description="The mail server. Without one, no e-mail is sent.")
+    port: int = Field(587, gt=0, lt=65536, description="Its port.")
+    security: Literal["starttls", "tls", "none"] = Field(
+        "starttls", description="`starttls`, `tls` or `none`. The certificate is verified."
+    )
+    sender: Email | None = Field(None, description="The From address.")
+    username: str | None = Field(None, description="The account to sign in to.")
+    password_env: str | None = Field(None, description="The environment variable that holds its password.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.host and not self.sender:
+            raise ValueError("has a host, so it needs a sender too")
+        if bool(self.username) != bool(self.password_env):
+            raise ValueError("needs both username and password_env, or neither")
+        return self
+
+
+class ServiceSettings(Section):
+    trusted_proxies: Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], OneOrMore] = Field(
+        (), description="Addresses or networks of the proxies whose X-Forwarded-For is believed."
+    )
+    immediate_takedowns: bool = Field(False, description="Honour anyone's takedown without approval.")
+    notify_email: Email | None = Field(None, description="Who is told of snapshots and takedowns.")
+    notify_webhook: WebUrl | None = Field(None, description="A URL that is told of them too.")
+    notify_secret_env: str | None = Field(
+        None, description="The environment variable that holds that webhook's signing secret."
+    )
+    requests_per_hour: int = Field(20, gt=0, description="Requests of each kind, and claims, per client.")
+    rescans_per_server: int = Field(5, gt=0, description="Re-scans of one server in ten minutes.")
+    claim_registries: Annotated[tuple[str, ...], OneOrMore] = Field(
+        ("official",), description="Registries that verify namespaces. Only their names can be claimed."
+    )
+    nameservers: Annotated[tuple[Annotated[str, AfterValidator(_nameserver)], ...], OneOrMore] = Field(
+        (), description="The resolvers asked for a claim's TXT record; the system's by default."
+    )
+    github_api: BaseUrl = Field("https://api.github.com", description="Where a claim's repository is read.")
+    github_token_env: str | None = Field(
+        None, description="The environment variable that holds a token for it, which raises its rate limit."
+    )
+    smtp: SmtpSettings = SmtpSettings()
+
+    @model_validator(mode="after")
+    def _can_notify(self) -> Self:
+        if self.notify_email and not self.smtp.host:
+            raise ValueError("has notify_email, so it needs smtp.host too")
+        return self
+
+
 class Settings(Section):
     name: str = Field("toolgrade", min_length=1, description="The directory's name, on every page.")
     base_url: BaseUrl | None = Field(None, description="Where the site is published.")
@@ -154,6 +234,7 @@ class Settings(Section):
     )
     schedule: ScheduleSettings = ScheduleSettings()
     site: SiteSettings = SiteSettings()
+    service: ServiceSettings = ServiceSettings()
     limits: Limits = Limits()
 
     @model_validator(mode="after")

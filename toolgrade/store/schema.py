@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from toolgrade.store import claims, outbox, quotas, requests
+
 directory = Migrations("directory")
 
 
@@ -56,4 +58,10 @@ CREATE VIEW published AS
 """
 
 # Applied in this order.
-MIGRATION_SETS: tuple[Migrations, ...] = (directory,)
+MIGRATION_SETS: tuple[Migrations, ...] = (
+    directory,
+    quotas.migrations,
+    requests.migrations,
+    claims.migrations,
+    outbox.migrations,
+)

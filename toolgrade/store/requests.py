@@ -1,0 +1,112 @@
+"""Maintainers' requests. A row is written before the answer is sent, so a crash loses none."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from sqlite3 import Row
+
+from sqlite_utils import Database, Migrations
+
+from toolgrade.store.connection import Connection
+
+migrations = Migrations("requests")
+
+
+@migrations()
+def create_requests(db: Database) -> None:
+    db.execute("""
+        CREATE TABLE requests (
+            id TEXT PRIMARY KEY, server TEXT NOT NULL, kind TEXT NOT NULL, status TEXT NOT NULL,
+            by_owner INTEGER NOT NULL, created_at TEXT NOT NULL, finished_at TEXT, message TEXT NOT NULL,
+            tries INTEGER NOT NULL, not_before TEXT NOT NULL,
+            surface_hash TEXT, score INTEGER, grade TEXT, tool_count INTEGER, snapshot BLOB
+        )""")
+    db.execute("CREATE INDEX requests_by_status ON requests (status, server)")
+    db.execute("CREATE INDEX requests_by_server ON requests (server)")
+
+
+class Kind(StrEnum):
+    RESCAN = "rescan"
+    SNAPSHOT = "snapshot"
+    TAKEDOWN = "takedown"
+
+
+class Stage(StrEnum):
+    AWAITING_APPROVAL = "awaiting_approval"
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    REJECTED = "rejected"
+    FAILED = "failed"  # Our fault. A scan that finds the server down is `done`.
+
+
+OPEN = (Stage.AWAITING_APPROVAL, Stage.QUEUED, Stage.RUNNING)
+
+
+@dataclass(frozen=True, slots=True)
+class MaintainerRequest:
+    id: str
+    server: str
+    kind: Kind
+    status: Stage
+    by_owner: bool
+    created_at: str
+    finished_at: str | None = None
+    message: str = ""  # How it ended, or why it is late.
+    tries: int = 0
+    not_before: str = ""
+    # What a snapshot would get.
+    surface_hash: str | None = None
+    score: int | None = None
+    grade: str | None = None
+    tool_count: int | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in OPEN
+
+
+_COLUMNS = [field.name for field in fields(MaintainerRequest)]
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM requests"
+
+
+def _request_from(row: Row) -> MaintainerRequest:
+    typed = {"kind": Kind(row["kind"]), "status": Stage(row["status"]), "by_owner": bool(row["by_owner"])}
+    return MaintainerRequest(**dict(row) | typed)
+
+
+class Requests:
+    def __init__(self, connection: Connection) -> None:
+        self._db = connection
+
+    def get(self, request_id: str) -> MaintainerRequest | None:
+        row = self._db.row(f"{_SELECT} WHERE id = ?", [request_id])
+        return _request_from(row) if row else None
+
+    def at(self, *stages: Stage, server: str | None = None) -> list[MaintainerRequest]:
+        """Oldest first."""
+        query = f"{_SELECT} WHERE status IN ({', '.join('?' * len(stages))})"
+        if server is None:
+            rows = self._db.rows(f"{query} ORDER BY rowid", stages)
+        else:
+            rows = self._db.rows(f"{query} AND server = ? ORDER BY rowid", [*stages, server])
+        return [_request_from(row) for row in rows]
+
+    def save(self, request: MaintainerRequest, snapshot: bytes | None = None) -> MaintainerRequest:
+        """The snapshot is kept until the request ends."""
+        columns = {name: getattr(request, name) for name in _COLUMNS}
+        if snapshot is not None or request.ended:
+            columns["snapshot"] = snapshot
+        self._db.upsert("requests", columns)
+        return request
+
+    def snapshot(self, request_id: str) -> bytes | None:
+        row = self._db.row("SELECT snapshot FROM requests WHERE id = ?", [request_id])
+        return row["snapshot"] if row else None
+
+    def bytes_awaiting_approval(self) -> int:
+        query = "SELECT total(length(snapshot)) FROM requests WHERE status = ?"
+        return int(next(self._db.rows(query, [Stage.AWAITING_APPROVAL]))[0])
+
+    def forget_rescans_before(self, moment: str) -> None:
+        """Snapshots and takedowns stay: they are the record of who changed a page."""
+        self._db.run("DELETE FROM requests WHERE kind = ? AND finished_at < ?", [Kind.RESCAN, moment])
