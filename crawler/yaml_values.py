@@ -37,6 +37,8 @@ def parse_yaml(text: str, limits: Limits) -> Any:
     try:
         documents = [value for value in _documents(text, limits) if value is not None]
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # The scanner looks ahead, and has a bound of its own.
+            raise _too_deep(limits) from None
         # Not str(error), which quotes the line: it may hold a secret.
         raise ValueError(f"{error.problem}{_place(error.problem_mark)}") from None
     except (yaml.YAMLError, UnicodeError):
@@ -56,8 +58,7 @@ def _documents(text: str, limits: Limits) -> list[Any]:
             raise ValueError(f"only plain data is read, not the tag {event.tag}{_place(event.start_mark)}")
         if isinstance(event, yaml.CollectionStartEvent):
             if len(open_nodes) > limits.json_depth:
-                detail = f"The YAML is nested more than {limits.json_depth} deep (the limit json_depth)."
-                raise ScanError(Reason.TOO_LARGE, detail)
+                raise _too_deep(limits)
             open_nodes.append((event.anchor, []))
             continue
         if isinstance(event, yaml.CollectionEndEvent):
@@ -109,6 +110,11 @@ def _scalar(event: yaml.ScalarEvent, limits: Limits) -> Any:
     if _FLOAT.fullmatch(text):
         return float(text) if math.isfinite(float(text)) else None
     return text
+
+
+def _too_deep(limits: Limits) -> ScanError:
+    detail = f"The YAML is nested more than {limits.json_depth} deep (the limit json_depth)."
+    return ScanError(Reason.TOO_LARGE, detail)
 
 
 def _place(mark: Any) -> str:
