@@ -1,0 +1,89 @@
+"""Runs the rules, and keeps the hits that matter to a chosen directory or client."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from scoring.printable import printable
+from scoring.review.effects import Directory, DirectoryEffect, Harness, HarnessEffect
+from scoring.review.listing import Listing
+from scoring.review.result import Review, ReviewFinding
+from scoring.review.rule import ReviewRule
+from scoring.review.rules import REVIEW_RULES, review_rule_by_id
+from scoring.review.subject import Hit, Subject
+
+# One for each tool of the largest listing that is read by default. It bounds a hostile report.
+MAX_FINDINGS_PER_RULE = 10_000
+
+
+def review(
+    listing: Listing,
+    directories: Iterable[Directory] = (),
+    harnesses: Iterable[Harness] = (),
+    *,
+    server_name: str | None = None,
+    ignore: Iterable[str] = (),
+    confirmed_only: bool = False,
+) -> Review:
+    """Check a listing for the given directories and clients.
+
+    `server_name` is the key under which users configure the server. `ignore` holds rule ids; an unknown
+    one is a ValueError. `confirmed_only` leaves out client effects that no primary source confirms.
+    """
+    ignored = {review_rule_by_id(rule_id) for rule_id in ignore}
+    chosen = {*directories, *harnesses}
+    subject = Subject(listing, server_name or listing.server_field("name") or "server")
+    findings: list[ReviewFinding] = []
+    capped = []
+    for rule in REVIEW_RULES:
+        listed = [effect for effect in rule.directories if effect.directory in chosen]
+        clients = [
+            effect
+            for effect in rule.effects
+            if effect.harness in chosen and (effect.confirmed or not confirmed_only)
+        ]
+        if rule in ignored or not (listed or clients):
+            continue
+        found = _findings(rule, rule.find(subject), listed, clients)
+        findings += sorted(islice(found, MAX_FINDINGS_PER_RULE), key=lambda f: (f.location, f.detail))
+        if next(found, None):
+            capped.append(rule.id)
+    return Review(
+        listing,
+        tuple(directory for directory in Directory if directory in chosen),
+        tuple(harness for harness in Harness if harness in chosen),
+        tuple(sorted(findings, key=lambda finding: finding.severity.rank)),
+        unreadable=sum(tool.name is None for tool in subject.entries),
+        capped=tuple(capped),
+    )
+
+
+def _findings(
+    rule: ReviewRule,
+    hits: Iterable[Hit],
+    listed: Sequence[DirectoryEffect],
+    clients: Sequence[HarnessEffect],
+) -> Iterator[ReviewFinding]:
+    for hit in hits:
+        directories = tuple(effect for effect in listed if _covers(effect, hit.variants))
+        effects = tuple(effect for effect in clients if _covers(effect, hit.variants))
+        matched: list[DirectoryEffect | HarnessEffect] = [*directories, *effects]
+        if not matched:
+            continue
+        variants = tuple(name for name in hit.variants if any(_covers(e, (name,)) for e in matched))
+        yield ReviewFinding(
+            rule=rule.id,
+            title=rule.title,
+            category=rule.category,
+            severity=min((effect.severity for effect in matched), key=lambda level: level.rank),
+            location=printable(hit.location),
+            detail=printable(hit.detail),
+            fix=rule.fix_for(variants),
+            variants=variants,
+            directories=directories,
+            effects=effects,
+            tool=hit.tool,
+        )
+
+
+def _covers(effect: DirectoryEffect | HarnessEffect, variants: tuple[str, ...]) -> bool:
+    return not effect.variants or any(variant in effect.variants for variant in variants)

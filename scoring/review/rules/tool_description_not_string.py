@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+from scoring.review import evidence
+from scoring.review.effects import Impact, Level, claude, claude_code, codex, openai
+from scoring.review.examples import listing
+from scoring.review.rule import ReviewRule
+from scoring.review.subject import Hit, Subject
+from scoring.review.values import (
+    show,
+)
+
+
+def find(subject: Subject) -> Iterator[Hit]:
+    for tool in subject.tools:
+        value = tool.fields.get("description", "")
+        if not isinstance(value, str):
+            yield tool.hit("", f"description is {show(value)}", "null" if value is None else "wrong-type")
+
+
+RULE = ReviewRule(
+    id="tool-description-not-string",
+    title="Description is not a string",
+    category="descriptions",
+    checks="A tool has the key `description`, and its value is not a string. `null` counts.",
+    why="The model has no text to choose the tool by, and a typed client rejects the whole list.",
+    fix="Make the description a string that says what the tool does and when to use it.",
+    variants={"null": None, "wrong-type": None},
+    directories=(
+        claude(
+            Level.WARNING, "claude-policy-define-tools", "the tool may not be defined in natural language"
+        ),
+        openai(Level.ERROR, "openai-description-required", "the required description is not text"),
+    ),
+    effects=(
+        claude_code(Impact.SERVER, evidence.TYPESCRIPT_SDK, "rejects the list, so every tool is lost"),
+        codex(Impact.SERVER, evidence.RUST_SDK, "rejects the list, so every tool is lost", "wrong-type"),
+    ),
+    bad=listing(description=None),
+    good=listing(),
+    find=find,
+)
