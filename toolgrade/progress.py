@@ -14,5 +14,8 @@ class Progress:
 
     @contextmanager
     def task(self, description: str, total: int | None = None) -> Iterator[Advance]:
-        """Yields a function to call with the number of steps just done."""
+        """Yields a function to call with the number of steps just done.
+
+        That function may raise, to stop the work. Work that waits calls it with 0 now and then.
+        """
         yield lambda steps: None

@@ -38,6 +38,10 @@ class Project:
             raise UserError(f"{root / 'toolgrade.yml'} would be ignored. Rename it to {SETTINGS_FILE}.")
         return cls(root, load_settings(root / SETTINGS_FILE))
 
+    def with_settings(self, **changes: object) -> "Project":
+        """For command-line options that override the file."""
+        return Project(self.root, self.settings.model_copy(update=changes))
+
     @property
     def database(self) -> Path:
         return self.root / "toolgrade.db"

@@ -54,11 +54,11 @@ class Catalogue:
 
     def put(self, registry: str, items: Iterable[Item], pass_number: int) -> None:
         for item in items:
-            key = [registry, item.entry.name]
             if item.is_latest and item.status is not Standing.DELETED:
                 # The registry takes the flag from the old latest without telling us.
                 self._db.run(
-                    "UPDATE catalogue SET is_latest = 0 WHERE registry = ? AND name = ? AND is_latest", key
+                    "UPDATE catalogue SET is_latest = 0 WHERE registry = ? AND name = ? AND is_latest AND pass < ?",
+                    [registry, item.entry.name, pass_number],
                 )
             columns = {
                 "registry": registry,
@@ -93,10 +93,13 @@ class Catalogue:
             self._db.run("DELETE FROM catalogue WHERE registry = ?", [registry])
             self._db.run("DELETE FROM registries WHERE registry = ?", [registry])
 
-    def current(self, registry: str) -> Iterator[Current]:
+    def current(self, registry: str, only: str | None = None) -> Iterator[Current]:
         """In order of name."""
-        query = "SELECT * FROM catalogue WHERE registry = ? ORDER BY name"
-        for name, versions in groupby(self._db.rows(query, [registry]), key=lambda row: row["name"]):
+        condition, parameters = ("AND name = ?", [registry, only]) if only else ("", [registry])
+        found = self._db.rows(
+            f"SELECT * FROM catalogue WHERE registry = ? {condition} ORDER BY name", parameters
+        )
+        for name, versions in groupby(found, key=lambda row: row["name"]):
             row = max(versions, key=_preference)
             yield Current(name, Standing(row["status"]), row["status_message"], row["entry"])
 

@@ -81,7 +81,9 @@ class Tried:
     used: tuple[str, ...] = ()
     reproduce: tuple[str, ...] = ()
     # The rest is the crawler's own, moves from scan to scan, and is never published.
+    key: str = ""  # Of the source as the entry declared it: a changed declaration is a new source.
     snapshot: str | None = None
+    surface_hash: str | None = None
     at: str | None = None
     failures: int = 0  # In a row.
     connected: bool = False

@@ -34,7 +34,8 @@ CREATE TABLE servers (
 CREATE TABLE attempts (
     name TEXT NOT NULL REFERENCES servers, position INTEGER NOT NULL, source TEXT NOT NULL,
     target TEXT NOT NULL, reason TEXT, detail TEXT NOT NULL, used TEXT NOT NULL, reproduce TEXT NOT NULL,
-    snapshot TEXT, at TEXT, failures INTEGER NOT NULL, connected INTEGER NOT NULL,
+    key TEXT NOT NULL, snapshot TEXT, surface_hash TEXT, at TEXT, failures INTEGER NOT NULL,
+    connected INTEGER NOT NULL,
     PRIMARY KEY (name, position)
 );
 CREATE TABLE results (

@@ -121,12 +121,19 @@ class Servers:
             if record := self.get(name, even_hidden=True):
                 self.save(replace(record, owner=owner))
 
+    def listings(self) -> Iterator[tuple[str, bool, tuple[str, bool, str, str]]]:
+        """Every server ever listed: name, whether it is now, and its registry, deprecation, note and entry."""
+        query = "SELECT name, listed, registry, deprecated, status_message, entry FROM servers"
+        for name, listed, registry, deprecated, message, entry in self._db.rows(query):
+            yield name, bool(listed), (registry, bool(deprecated), message, entry)
+
     def set_listed(self, name: str, listed: bool) -> None:
         """An unlisted server keeps its results, and has them again if it comes back."""
         self._db.run("UPDATE servers SET listed = ? WHERE name = ?", [listed, name])
 
     def set_scanned(self, name: str, at: str, crawl: str | None) -> None:
-        self._db.run("UPDATE servers SET scanned_at = ?, crawl = ? WHERE name = ?", [at, crawl, name])
+        query = "UPDATE servers SET scanned_at = ?, crawl = coalesce(?, crawl) WHERE name = ?"
+        self._db.run(query, [at, crawl, name])
 
     def forget_crawl(self, name: str) -> None:
         """Have an interrupted crawl scan this server again when it resumes."""

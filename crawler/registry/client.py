@@ -1,0 +1,179 @@
+"""The v0.1 API of the official registry and of sub-registries."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from crawler.errors import ScanError
+from crawler.limits import Limits
+from crawler.registry.envelope import RegistryError, items_in, next_cursor
+from crawler.strict_json import parse_json
+
+PAUSES = (1.0, 2.0, 4.0, 8.0, 16.0)  # Seconds before each new try of one request.
+_LONGEST_PAUSE = 120.0
+_PAGE_SIZE = "100"
+
+
+class RegistryUnavailable(RegistryError):
+    """A fault that may pass: the same request is worth making later."""
+
+
+class _Refused(RegistryError):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Any]
+    cursor: str | None  # For the next page.
+    served_at: datetime | None  # By the registry's clock.
+
+
+class RegistryClient:
+    """The operator named this address, so it may be private, and the proxy variables apply."""
+
+    def __init__(
+        self,
+        url: str,
+        limits: Limits,
+        user_agent: str,
+        *,
+        credentials: Mapping[str, str] | None = None,
+        pauses: tuple[float, ...] = PAUSES,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        given = httpx.URL(url)
+        self._list_url = str(given.copy_with(path=_list_path(given.path), query=None, fragment=None))
+        self._own_filters = dict(given.params)
+        self._limits, self._pauses, self._sleep = limits, pauses, sleep
+        self._http = httpx.Client(
+            headers={"User-Agent": user_agent, "Accept": "application/json", **(credentials or {})},
+            timeout=limits.registry_seconds,
+            follow_redirects=not credentials,  # A redirect must not carry the header to another host.
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def pages(self, *, updated_since: str | None = None, cursor: str | None = None) -> Iterator[Page]:
+        """Every version, deleted ones too. Raises RegistryError unless it reaches the last page."""
+        filters = {"limit": _PAGE_SIZE, "include_deleted": "true"}
+        if updated_since:
+            filters["updated_since"] = updated_since
+        seen = {cursor}
+        while True:
+            position = {"cursor": cursor} if cursor else {}
+            try:
+                page = self._page(self._list_url, filters | self._own_filters | position)
+            except _Refused as refusal:
+                if refusal.status not in (400, 422) or not filters or len(seen) > 1:
+                    raise
+                filters = {}  # A sub-registry need not know them. Its whole list serves as well.
+                continue
+            if page.cursor and page.cursor in seen:
+                raise RegistryError("it repeated a cursor, so its list never ends")
+            if len(seen) > self._limits.registry_pages:
+                raise RegistryError(
+                    f"it has over {self._limits.registry_pages:,} pages (the limit registry_pages)"
+                )
+            yield page
+            if not page.cursor:
+                return
+            cursor = page.cursor
+            seen.add(cursor)
+
+    def versions(self, name: str) -> list[Any]:
+        """Every version of one server; none if the registry does not know it, or has no such route."""
+        url = f"{self._list_url}/{quote(name, safe='')}/versions"
+        try:
+            return self._page(url, {"include_deleted": "true"}).items
+        except _Refused as refusal:
+            if refusal.status in (400, 404, 405, 422):
+                return []
+            raise
+
+    def _page(self, url: str, query: dict[str, str]) -> Page:
+        for pause in (*self._pauses, None):
+            asked = 0.0
+            try:
+                with self._http.stream("GET", url, params=query) as response:
+                    if response.status_code == 200:
+                        return self._read(response)
+                    if response.status_code not in (408, 429) and response.status_code < 500:
+                        raise _refusal(response)
+                    fault, asked = f"it answered HTTP {response.status_code}", _retry_after(response)
+            except httpx.TimeoutException:
+                fault = (
+                    f"it did not answer in {self._limits.registry_seconds:g} s (the limit registry_seconds)"
+                )
+            except httpx.ConnectError as error:
+                fault = f"it could not be reached ({error})"
+            except httpx.HTTPError as error:
+                fault = f"its reply broke off ({type(error).__name__})"  # The text may quote a header.
+            except ValueError:
+                fault = "its reply is not JSON; check that the URL is a registry's API"
+            if pause is not None:
+                self._sleep(min(max(pause, asked), _LONGEST_PAUSE))
+        raise RegistryUnavailable(fault)
+
+    def _read(self, response: httpx.Response) -> Page:
+        limits, body = self._limits, bytearray()
+        deadline = time.monotonic() + limits.registry_seconds
+        for chunk in response.iter_bytes():
+            body += chunk
+            if len(body) > limits.registry_bytes:
+                raise RegistryError(
+                    f"a page is over {limits.registry_bytes:,} bytes (the limit registry_bytes)"
+                )
+            if time.monotonic() > deadline:
+                raise httpx.ReadTimeout("The page came too slowly.")
+        try:
+            document = parse_json(bytes(body), limits)
+        except ScanError as error:
+            raise RegistryError(error.detail.rstrip(".")) from None
+        items = items_in(document)
+        if items is None:
+            raise RegistryError("its reply has no `servers` list; check that the URL is a registry's API")
+        return Page(items, next_cursor(document), _http_date(response.headers.get("date", "")))
+
+
+def _list_path(path: str) -> str:
+    path = path.rstrip("/")
+    if path.endswith(("/v0.1/servers", "/v0/servers")):
+        return path
+    return f"{path}/servers" if path.endswith(("/v0.1", "/v0")) else f"{path}/v0.1/servers"
+
+
+def _refusal(response: httpx.Response) -> _Refused:
+    status = response.status_code
+    if status in (401, 403):
+        advice = "; give its credential with auth_env in toolgrade.yaml"
+    elif response.has_redirect_location:
+        advice = f"; no redirect is followed with a credential, so use {response.headers['location'][:200]}"
+    else:
+        advice = f" for {response.url.path}"
+    return _Refused(f"it answered HTTP {status}{advice}", status)
+
+
+def _retry_after(response: httpx.Response) -> float:
+    value = response.headers.get("retry-after", "").strip()
+    if value.isascii() and value.isdigit():
+        return float(value)
+    moment = _http_date(value)
+    return (moment - datetime.now(UTC)).total_seconds() if moment else 0.0
+
+
+def _http_date(text: str) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC)
+    return None

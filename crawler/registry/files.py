@@ -1,0 +1,72 @@
+"""A registry in a file: JSON, JSON Lines or YAML; API items, bare server.json objects or saved API pages."""
+
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from crawler.errors import ScanError
+from crawler.limits import Limits
+from crawler.pasted import find_values
+from crawler.registry.envelope import RegistryError, items_in, next_cursor
+from crawler.strict_json import parse_json
+from crawler.text import decode_text
+
+_LINES_TO_TELL = 20
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Stands for items that the file should hold and does not give."""
+
+    cause: str
+
+
+def read_registry_file(path: Path, limits: Limits) -> Iterator[Any | Gap]:
+    """The file's items, unparsed. Raises RegistryError if it cannot be read at all."""
+    try:
+        if path.stat().st_size > limits.registry_file_bytes:
+            raise ValueError(
+                f"it is over {limits.registry_file_bytes:,} bytes (the limit registry_file_bytes)"
+            )
+        last = None
+        for value in _values(path, limits):
+            for last in value if isinstance(value, list) else [value]:
+                items = items_in(last)
+                yield from [last] if items is None else items
+    except OSError as error:
+        raise RegistryError("it is a folder" if path.is_dir() else (error.strerror or "").lower()) from None
+    except (ValueError, ScanError) as error:
+        raise RegistryError(str(error).rstrip(".")) from None
+    if next_cursor(last):
+        yield Gap("the file ends with a page that names a next one")
+
+
+def _values(path: Path, limits: Limits) -> Iterator[Any | Gap]:
+    """JSON Lines is read a line at a time, since a whole registry is hundreds of megabytes."""
+    with path.open("rb") as raw:
+        encoding = json.detect_encoding(raw.peek(4)[:4])
+        file = io.TextIOWrapper(raw, encoding, errors="replace")
+        lines = ((number, line.strip("\ufeff\x1a\x00 \t\n")) for number, line in enumerate(file, 1))
+        filled = (pair for pair in lines if pair[1] and not pair[1].startswith(("#", "//")))
+        head = [pair for _, pair in zip(range(_LINES_TO_TELL), filled, strict=False)]
+        if sum(line.startswith("{") and line.endswith("}") for _, line in head) * 2 > max(len(head), 2):
+            for number, line in chain(head, filled):
+                if line not in ("[", "]"):
+                    yield _line(number, line.removesuffix(","), limits)
+            return
+    text = decode_text(path.read_bytes())
+    values = find_values(text, limits)
+    if text.strip() and not values:
+        raise ValueError("it is not JSON, JSON Lines or YAML")
+    yield from values
+
+
+def _line(number: int, line: str, limits: Limits) -> Any | Gap:
+    try:
+        return parse_json(line, limits)
+    except (ValueError, ScanError) as error:
+        return Gap(f"line {number} is not usable JSON ({getattr(error, 'msg', error)})")

@@ -1,0 +1,116 @@
+"""Decides which servers the directory lists, from the catalogue and the settings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from crawler.entry import Argument, Command, Entry, Input, Package, Remote
+from crawler.registry.parse import Standing
+from toolgrade.project import Project
+from toolgrade.settings import ServerSettings, Settings
+from toolgrade.store import Store
+from toolgrade.store.catalogue import Current
+from toolgrade.store.records import ServerRecord
+from toolgrade.store.servers import entry_json
+from toolgrade.update.registries import OWN_SERVERS
+
+_BATCH = 500  # Short transactions keep the service from waiting.
+
+
+def relist(project: Project, store: Store, registries: Sequence[str]) -> None:
+    """`registries` come first, in that order; then any other that the catalogue still holds."""
+    order = list(dict.fromkeys([*registries, *store.catalogue.registries()]))
+    offers = dict(_offers(project.settings, store, order))
+    changed, gone = dict(offers), []
+    for name, listed, held in store.servers.listings():
+        if name not in offers:
+            gone += [name] if listed else []
+        elif listed and held == _as_held(*offers[name]):
+            del changed[name]
+    pending = list(changed.values())
+    for start in range(0, len(pending), _BATCH):
+        with store.write():
+            for registry, current in pending[start : start + _BATCH]:
+                list_server(store, registry, current)
+    with store.write():
+        for name in gone:
+            store.servers.set_listed(name, False)
+
+
+def list_server(store: Store, registry: str, current: Current) -> None:
+    with store.write():
+        entry = Entry.model_validate_json(current.entry)
+        known = store.servers.get(current.name, even_hidden=True) or ServerRecord(entry, registry)
+        _, deprecated, message, _ = _as_held(registry, current)
+        # A claim proves a namespace of one registry, and says nothing of another's entry.
+        owner = known.owner if known.registry == registry else None
+        store.servers.save(
+            replace(
+                known,
+                entry=entry,
+                registry=registry,
+                deprecated=deprecated,
+                status_message=message,
+                owner=owner,
+            )
+        )
+        store.servers.set_listed(current.name, current.status is not Standing.DELETED)
+        store.servers.forget_crawl(current.name)
+
+
+def _as_held(registry: str, current: Current) -> tuple[str, bool, str, str]:
+    deprecated = current.status is Standing.DEPRECATED
+    return registry, deprecated, current.status_message if deprecated else "", current.entry
+
+
+def _offers(settings: Settings, store: Store, order: list[str]) -> Iterator[tuple[str, tuple[str, Current]]]:
+    taken = set()
+    for server in settings.servers:
+        taken.add(server.name)
+        if not _matches(server.name, settings.exclude):
+            yield (
+                server.name,
+                (OWN_SERVERS, Current(server.name, Standing.ACTIVE, "", entry_json(_entry(server)))),
+            )
+    for registry in order:
+        for current in store.catalogue.current(registry):
+            name = current.name
+            wanted = (not settings.include or _matches(name, settings.include)) and not _matches(
+                name, settings.exclude
+            )
+            if wanted and name not in taken and current.status is not Standing.DELETED:
+                yield name, (registry, current)
+            taken.add(name)
+
+
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
+
+
+def _entry(server: ServerSettings) -> Entry:
+    package = _package(server, server.package) if server.package else None
+    return Entry(
+        name=server.name,
+        title=server.title,
+        description=server.description,
+        version=server.version or (package and package.version) or "",
+        remotes=(Remote(url=server.url),) if server.url else (),
+        packages=(package,) if package else (),
+        command=Command(argv=server.command, env=server.env) if server.command else None,
+        trusted=server.trusted,
+    )
+
+
+def _package(server: ServerSettings, specification: str) -> Package:
+    kind, _, identifier = specification.partition(":")
+    name, _, version = identifier.replace("==", "@").rpartition("@")
+    versioned = kind != "oci" and bool(name)  # An image's tag is part of its name; npm scopes begin with @.
+    return Package(
+        registry_type=kind,
+        identifier=name if versioned else identifier,
+        version=version if versioned else None,
+        package_arguments=tuple(Argument(value=value, is_required=True) for value in server.args),
+        environment_variables=tuple(
+            Input(name=key, value=value, is_required=True) for key, value in server.env.items()
+        ),
+    )

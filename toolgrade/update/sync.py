@@ -1,0 +1,211 @@
+"""Mirrors a registry into the catalogue. Only a pass that finished, and is believable, removes anything."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from importlib.resources import files
+from itertools import islice
+from typing import Any
+
+from crawler.registry.client import PAUSES, RegistryClient, RegistryUnavailable
+from crawler.registry.envelope import RegistryError
+from crawler.registry.files import Gap, read_registry_file
+from crawler.registry.parse import BadEntry, Item, parse_item
+from toolgrade import clock
+from toolgrade.errors import UserError
+from toolgrade.progress import Advance, Progress
+from toolgrade.project import Project
+from toolgrade.store import Store
+from toolgrade.store.catalogue import SyncState
+from toolgrade.update.registries import ApiRegistry, FileRegistry, Registry
+
+STARTER_SIZE = 10
+_OVERLAP = timedelta(minutes=10)  # Rows change behind the cursor, and replies are cached.
+_BATCH = 500
+_NOTED_SKIPS = 10
+_SMALL_REGISTRY = 100  # Below this, losing half the names is no sign of a fault.
+
+
+@dataclass
+class SyncReport:
+    registry: str
+    full: bool = True
+    items: int = 0
+    skipped: int = 0
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Mirror:
+    project: Project
+    store: Store
+    progress: Progress
+    now: clock.Clock = clock.now
+    full: bool = False  # Make a whole pass even if none is due.
+    prune: bool = False  # Believe a pass that lacks most of what we hold.
+    pauses: tuple[float, ...] = PAUSES
+
+    def sync(self, registry: Registry) -> SyncReport:
+        """A file that cannot be read is the user's error. An API that fails is reported, and our copy stands."""
+        report = SyncReport(registry.id)
+        with self.progress.task("Reading the registry") as advance:
+            try:
+                if isinstance(registry, ApiRegistry):
+                    self._sync_api(registry, report, advance)
+                else:
+                    self._sync_file(registry, report, advance)
+            except RegistryError as error:
+                if isinstance(registry, FileRegistry):
+                    raise UserError(
+                        f"The registry file {registry.path} cannot be read: {error}. "
+                        "A registry is `official`, `starter`, a URL, or a file of server.json entries."
+                    ) from None
+                report.error = str(error)
+        if report.skipped > _NOTED_SKIPS:
+            self.progress.note(f"Skipped {report.skipped - _NOTED_SKIPS:,} more entries of {registry.id}.")
+        if report.error:
+            self.progress.note(
+                f"The registry {registry.id} was not read whole: {report.error}. Nothing is removed."
+            )
+        return report
+
+    def refresh(self, registry: ApiRegistry, name: str) -> None:
+        """Read one server's versions now, if the registry answers promptly."""
+        limits = replace(self.project.settings.limits, registry_seconds=10)
+        client = RegistryClient(
+            registry.id, limits, self.project.user_agent, credentials=registry.credentials(), pauses=()
+        )
+        with closing(client), suppress(RegistryError):
+            number = self.store.catalogue.state(registry.id).pass_number
+            self._reread(client, name, number, SyncReport(registry.id))
+
+    def _sync_file(self, registry: Registry, report: SyncReport, advance: Advance) -> None:
+        if isinstance(registry, FileRegistry):
+            items = self._parsed(read_registry_file(registry.path, self.project.settings.limits), report)
+        else:
+            items = _starter_items()
+        state = SyncState(pass_number=self.store.catalogue.state(registry.id).pass_number + 1)
+        while batch := list(islice(items, _BATCH)):
+            self._save(batch, state, report)
+            advance(len(batch))
+        if report.skipped and not report.items:
+            raise RegistryError("it holds no server entry")
+        if report.error is None:
+            self._finish(state, report)
+
+    def _sync_api(self, registry: ApiRegistry, report: SyncReport, advance: Advance) -> None:
+        def sleep(seconds: float) -> None:
+            until = time.monotonic() + seconds
+            while (left := until - time.monotonic()) > 0:
+                time.sleep(min(left, 0.5))
+                advance(0)
+
+        state = self._next_pass(self.store.catalogue.state(registry.id))
+        report.full = state.pass_is_full
+        client = RegistryClient(
+            registry.id,
+            self.project.settings.limits,
+            self.project.user_agent,
+            credentials=registry.credentials(),
+            pauses=self.pauses,
+            sleep=sleep,
+        )
+        with closing(client):
+            try:
+                since = None if state.pass_is_full else state.updated_since
+                for page in client.pages(updated_since=since, cursor=state.cursor):
+                    # If the two clocks differ, the earlier one misses nothing.
+                    started = min(_started(state), page.served_at or _started(state))
+                    state = replace(
+                        state, cursor=page.cursor or state.cursor, pass_started_at=clock.stamp(started)
+                    )
+                    self._save(list(self._parsed(page.items, report)), state, report)
+                    advance(len(page.items))
+                if not state.pass_is_full:
+                    # Deleting the latest version promotes another, which no incremental pass would show.
+                    for name in self.store.catalogue.with_deletions(registry.id, state.pass_number):
+                        self._reread(client, name, state.pass_number, report)
+            except RegistryError as error:
+                if not isinstance(error, RegistryUnavailable):  # Resuming would only meet it again.
+                    self.store.catalogue.save_state(
+                        registry.id, replace(state, pass_started_at=None, cursor=None)
+                    )
+                raise
+        self._finish(state, report)
+
+    def _next_pass(self, state: SyncState) -> SyncState:
+        """The unfinished pass if there is one, else a new one."""
+        now = self.now()
+        age = now - clock.parse_stamp(state.full_at) if state.full_at else timedelta.max
+        period = timedelta(days=self.project.settings.schedule.full_sync_days)
+        full = self.full or self.prune or not timedelta(0) <= age < period
+        if state.pass_started_at and (state.pass_is_full or not full):
+            return state
+        return replace(
+            state,
+            pass_number=state.pass_number + 1,
+            pass_started_at=clock.stamp(now),
+            pass_is_full=full,
+            cursor=None,
+        )
+
+    def _save(self, items: list[Item], state: SyncState, report: SyncReport) -> None:
+        with self.store.write():
+            self.store.catalogue.put(report.registry, items, state.pass_number)
+            self.store.catalogue.save_state(report.registry, state)
+        report.items += len(items)
+
+    def _reread(self, client: RegistryClient, name: str, pass_number: int, report: SyncReport) -> None:
+        items = [item for item in self._parsed(client.versions(name), report) if item.entry.name == name]
+        with self.store.write():
+            self.store.catalogue.put(report.registry, items, pass_number)
+
+    def _finish(self, state: SyncState, report: SyncReport) -> None:
+        catalogue, registry = self.store.catalogue, report.registry
+        done = replace(state, pass_started_at=None, cursor=None)
+        with self.store.write():
+            if report.full:
+                report.error = self._disbelief(registry, state.pass_number)
+                if report.error is None:
+                    catalogue.drop_unseen(registry, state.pass_number)
+            if state.pass_started_at and report.error is None:
+                full_at = state.pass_started_at if report.full else state.full_at
+                done = replace(done, updated_since=clock.stamp(_started(state) - _OVERLAP), full_at=full_at)
+            catalogue.save_state(registry, done)
+
+    def _disbelief(self, registry: str, pass_number: int) -> str | None:
+        held = self.store.catalogue.count_names(registry)
+        seen = self.store.catalogue.count_names(registry, seen_in_pass=pass_number)
+        if not self.prune and ((held and not seen) or (held >= _SMALL_REGISTRY and seen * 2 < held)):
+            return (
+                f"it lists {seen:,} of the {held:,} servers that it had (if that is right, run with --prune)"
+            )
+        return None
+
+    def _parsed(self, values: Iterable[Any], report: SyncReport) -> Iterator[Item]:
+        for value in values:
+            if isinstance(value, Gap):
+                report.error = report.error or value.cause
+            try:
+                if isinstance(value, Gap):
+                    raise BadEntry(value.cause)
+                yield parse_item(value)
+            except BadEntry as error:
+                report.skipped += 1
+                if report.skipped <= _NOTED_SKIPS:
+                    self.progress.note(f"Skipped an entry of {report.registry}: {error}.")
+
+
+def _started(state: SyncState) -> datetime:
+    assert state.pass_started_at
+    return clock.parse_stamp(state.pass_started_at)
+
+
+def _starter_items() -> Iterator[Item]:
+    """We chose these packages, so they may run where there is no sandbox."""
+    for server in json.loads((files("toolgrade") / "data" / "packages.json").read_bytes())[:STARTER_SIZE]:
+        item = parse_item(server)
+        yield replace(item, entry=item.entry.model_copy(update={"trusted": True}))
