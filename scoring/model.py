@@ -1,0 +1,77 @@
+"""A tool list as the rules see it: read once, with every field of the wrong type absent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from scoring.javascript import WHITE_SPACE
+from scoring.names import name_parts, without_namespace
+from scoring.printable import shorten
+from scoring.schema import Schema, normalise_all
+from scoring.text import text_length, word_text
+
+LONGEST_NAME_SHOWN = 256
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tool:
+    index: int
+    name: str
+    parts: list[str]  # Of the name, without its namespace.
+    title: Any
+    description: str  # Trimmed.
+    length: int
+    word_text: str
+    annotations: dict[str, Any]
+    schema: Schema
+
+    @property
+    def verb(self) -> str:
+        return self.parts[0] if self.parts else ""
+
+    @property
+    def label(self) -> str:
+        return tool_label(self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class Surface:
+    tools: list[Tool]
+    tokens: int
+    compat: bool
+
+
+def tool_label(name: object) -> str:
+    """A tool's name as reports give it."""
+    return shorten(name, LONGEST_NAME_SHOWN) if isinstance(name, str) and name else "(unnamed)"
+
+
+def read_tools(entries: Sequence[Any], *, compat: bool = False) -> list[Tool]:
+    objects = [entry if isinstance(entry, dict) else {} for entry in entries]
+    names = [_text(tool.get("name")) for tool in objects]
+    parts = [name_parts(name) for name in names]
+    if not compat:
+        parts = without_namespace(parts)
+    schemas = normalise_all([tool.get("inputSchema") for tool in objects], compat=compat)
+    tools = []
+    for index, tool in enumerate(objects):
+        description = _text(tool.get("description")).strip(WHITE_SPACE)
+        annotations = tool.get("annotations")
+        tools.append(
+            Tool(
+                index=index,
+                name=names[index],
+                parts=parts[index],
+                title=tool.get("title"),
+                description=description,
+                length=text_length(description, compat=compat),
+                word_text=word_text(description, compat=compat),
+                annotations=annotations if isinstance(annotations, dict) else {},
+                schema=schemas[index],
+            )
+        )
+    return tools
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
