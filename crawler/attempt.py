@@ -17,7 +17,11 @@ class Attempt:
     detail: str = ""
     used: tuple[str, ...] = ()  # What it took, in sentences: placeholders, an older Python, a rebuild.
     reproduce: tuple[str, ...] = ()  # The arguments to `toolgrade lint` that capture the same list.
+    # False if an HTTP scan never got a connection: it failed to look up or connect, or never tried.
+    connected: bool = True
 
     @classmethod
     def failed(cls, source: Source, target: str, error: ScanError, used: tuple[str, ...] = ()) -> "Attempt":
-        return cls(source, target, reason=error.reason, detail=error.detail, used=used)
+        return cls(
+            source, target, reason=error.reason, detail=error.detail, used=used, connected=error.connected
+        )

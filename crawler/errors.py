@@ -29,10 +29,11 @@ class ScanError(Exception):
     (no timings, process ids or temporary paths), or an unchanged server's page would be rewritten.
     """
 
-    def __init__(self, reason: Reason, detail: str) -> None:
+    def __init__(self, reason: Reason, detail: str, *, connected: bool = True) -> None:
         super().__init__(reason, detail)
         self.reason = reason
         self.detail = detail
+        self.connected = connected  # False if an HTTP scan never got a connection.
 
     def __str__(self) -> str:
         return self.detail
