@@ -51,9 +51,9 @@ def reduce_for_codex(schema: dict[str, Any]) -> CodexSchema:
 
     # `kept` grows as definitions are reached, so those that only another one names are reached too.
     for _, subschema in result.kept:
-        table, name = _definition_named(subschema.get("$ref"))
+        table, name = definition_named(subschema.get("$ref")) or ("", "")
         definitions = schema.get(table)
-        if isinstance(definitions, dict) and name in definitions:
+        if table and isinstance(definitions, dict) and name in definitions:
             reached = result.reduced.setdefault(table, {})
             if name not in reached:
                 reached[name] = _reduce(definitions[name], (table, name), result)
@@ -67,9 +67,9 @@ def reference_path(reference: object) -> list[str] | None:
     return [part.replace("~1", "/").replace("~0", "~") for part in unquote(reference).split("/")[1:]]
 
 
-def _definition_named(reference: object) -> tuple[str, str]:
+def definition_named(reference: object) -> tuple[str, str] | None:
     path = reference_path(reference) or []
-    return (path[0], path[1]) if len(path) > 1 and path[0] in DEFINITION_TABLES else ("", "")
+    return (path[0], path[1]) if len(path) > 1 and path[0] in DEFINITION_TABLES else None
 
 
 def _reduce(schema: Any, path: Path, result: CodexSchema) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def _reduce(schema: Any, path: Path, result: CodexSchema) -> dict[str, Any]:
         return {}
     result.kept.append((path, schema))
 
-    types = declared_types(schema)
+    types = _declared_types(schema)
     if not types and not any(key in schema for key in ("$ref", *COMBINATORS)):
         types = [name for name, keys in _INFERRED_TYPES if not keys.isdisjoint(schema)][:1]
         if not types:
@@ -120,7 +120,7 @@ def _reduce_children(
             result.faults.append(((*path, key), f"is {show(value)}, not {expected}"))
 
 
-def declared_types(schema: dict[str, Any]) -> list[str]:
+def _declared_types(schema: dict[str, Any]) -> list[str]:
     declared = schema.get("type")
     return [name for name in (declared if isinstance(declared, list) else [declared]) if name in _TYPES]
 

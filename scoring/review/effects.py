@@ -129,6 +129,11 @@ def codex(impact: Impact, evidence: Evidence, summary: str, *variants: str) -> H
     return HarnessEffect(Harness.CODEX, impact, evidence, summary, variants)
 
 
+def rejects_list(harness: Harness, evidence: Evidence, *variants: str) -> HarnessEffect:
+    summary = "rejects the list, so every tool is lost"
+    return HarnessEffect(harness, Impact.SERVER, evidence, summary, variants)
+
+
 _Choice = TypeVar("_Choice", Directory, Harness)
 
 

@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from scoring.printable import printable
 from scoring.review.listing import Listing
 
 ABSENT: Any = object()
@@ -46,13 +45,13 @@ def listing(**changes: Any) -> Listing:
 def example_text(example: Listing) -> str:
     document = {**example.handshake, "tools": example.tools}
     shown = example.tools[0] if len(example.tools) == 1 and not example.handshake else document
-    text = printable(json.dumps(_abridged(shown, 0), indent=2, ensure_ascii=False), keep_newlines=True)
+    text = json.dumps(_abridged(shown, 0), indent=2, ensure_ascii=False)
     remarks = [
         f"// tools/list comes in {example.pages} pages\n" if example.pages > 1 else "",
         "// the last page repeats an earlier nextCursor\n" if example.repeated_cursor else "",
         f"// tools/list fails: {example.error}\n" if example.error else "",
     ]
-    return "".join(remarks) + text
+    return "".join(remarks) + text.encode("utf-8", "backslashreplace").decode()
 
 
 def _abridged(value: Any, level: int) -> Any:

@@ -59,9 +59,14 @@ def quoted(name: str) -> str:
     return f"'{shorten(name, 80)}'"
 
 
-def first_few(items: Sequence[str], separator: str = ", ", limit: int = 5) -> str:
-    more = f"{separator}and {len(items) - limit:,} more" if len(items) > limit else ""
-    return separator.join(items[:limit]) + more
+def state(fields: dict[str, Any], key: str) -> str:
+    return f"{key} is {show(fields[key])}" if key in fields else f"{key} absent"
+
+
+def first_few(items: Sequence[str], separator: str = ", ", limit: int = 5, total: int = 0) -> str:
+    """`total` is how many there are in all, where `items` holds only the first."""
+    left = (total or len(items)) - limit
+    return separator.join(items[:limit]) + (f"{separator}and {left:,} more" if left > 0 else "")
 
 
 def counted(number: int, noun: str) -> str:

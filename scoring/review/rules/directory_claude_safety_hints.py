@@ -33,7 +33,8 @@ RULE = ReviewRule(
     fix='Declare "readOnlyHint" and "destructiveHint" on every tool, each true or false.',
     variants={
         "no-applicable": 'If the tool only reads, set "readOnlyHint": true and "destructiveHint": false. '
-        'If it writes, set "readOnlyHint": false and a "destructiveHint" (true if it changes or deletes data).',
+        'If it writes, set "readOnlyHint": false, and "destructiveHint": true if it changes or deletes '
+        "data, else false.",
         "one-declared": 'Declare both hints: "destructiveHint": false beside "readOnlyHint": true, or '
         '"readOnlyHint": false beside "destructiveHint": true.',
         "read-only-undeclared": 'Add "readOnlyHint": true if the tool only reads, false if it writes.',

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from scoring.review import evidence
-from scoring.review.effects import Impact, Level, claude, claude_code, codex, openai
+from scoring.review.effects import Harness, Level, claude, openai, rejects_list
 from scoring.review.examples import listing
 from scoring.review.rule import ReviewRule
 from scoring.review.subject import Hit, Subject
@@ -32,8 +32,8 @@ RULE = ReviewRule(
         openai(Level.ERROR, "openai-description-required", "the required description is not text"),
     ),
     effects=(
-        claude_code(Impact.SERVER, evidence.TYPESCRIPT_SDK, "rejects the list, so every tool is lost"),
-        codex(Impact.SERVER, evidence.RUST_SDK, "rejects the list, so every tool is lost", "wrong-type"),
+        rejects_list(Harness.CLAUDE_CODE, evidence.TYPESCRIPT_SDK),
+        rejects_list(Harness.CODEX, evidence.RUST_SDK, "wrong-type"),
     ),
     bad=listing(description=None),
     good=listing(),

@@ -1,0 +1,37 @@
+from collections.abc import Iterator
+
+from scoring.review import evidence
+from scoring.review.effects import Harness, Impact, codex, rejects_list
+from scoring.review.examples import CITY, inputs, listing
+from scoring.review.rule import ReviewRule
+from scoring.review.subject import Hit, Subject, schema_field
+from scoring.review.values import (
+    show,
+)
+
+
+def find(subject: Subject) -> Iterator[Hit]:
+    for tool in subject.tools:
+        if (declared := tool.schema.get("type", "object")) != "object":
+            yield tool.hit(schema_field("type"), f"type is {show(declared)}")
+
+
+RULE = ReviewRule(
+    id="root-type-not-object",
+    title="Input schema is not of type object",
+    category="schemas",
+    checks='The root `type` of `inputSchema` is anything but the string `"object"`. A list that holds it counts.',
+    why="Arguments are always an object, and a strict client accepts no other spelling of that.",
+    fix='Set "type": "object" at the root of inputSchema, and put the value in a property.',
+    effects=(
+        rejects_list(Harness.CLAUDE_CODE, evidence.TYPESCRIPT_SDK),
+        codex(
+            Impact.DEGRADED,
+            evidence.REPORTED,
+            "shows arguments that are not an object, which the API may refuse",
+        ),
+    ),
+    bad=listing(inputSchema=inputs(city=CITY) | {"type": ["object", "null"]}),
+    good=listing(),
+    find=find,
+)

@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+from scoring.review import evidence
+from scoring.review.effects import Impact, claude_code
+from scoring.review.examples import inputs, listing
+from scoring.review.meta_schema import DRAFT_2020_12, meta_schema_faults
+from scoring.review.rule import ReviewRule
+from scoring.review.subject import PARSER_DEPTH, Hit, Subject
+from scoring.review.values import (
+    first_few,
+    show,
+)
+
+
+def find(subject: Subject) -> Iterator[Hit]:
+    for tool in subject.tools:
+        if tool.has_schema and tool.depth < PARSER_DEPTH and (faults := meta_schema_faults(tool.schema)):
+            detail = first_few(faults, "; ")
+            draft = tool.schema.get("$schema", DRAFT_2020_12)
+            if draft in (DRAFT_2020_12, f"{DRAFT_2020_12}#"):
+                yield tool.hit("inputSchema", detail, "invalid")
+            else:
+                yield tool.hit("inputSchema", f"{detail} ($schema is {show(draft, 60)})", "other-draft")
+
+
+RULE = ReviewRule(
+    id="schema-invalid-2020-12",
+    title="Input schema is not valid JSON Schema 2020-12",
+    category="schemas",
+    checks="`inputSchema` fails the 2020-12 meta-schema. Formats are not checked, and naming an older draft "
+    "in `$schema` is no fault in itself.",
+    why="The model's API validates every schema as 2020-12, whichever draft it names.",
+    fix="Repair each keyword named, so that the schema is valid JSON Schema 2020-12.",
+    variants={"invalid": None, "other-draft": None},
+    effects=(
+        claude_code(Impact.TOOL, evidence.DOCS_INVALID_SCHEMAS, "leaves the tool out", "invalid"),
+        claude_code(
+            Impact.TOOL,
+            evidence.DOCS_INVALID_SCHEMAS,
+            "offers the tool without its parameters",
+            "other-draft",
+        ),
+    ),
+    bad=listing(inputSchema=inputs(days={"type": "int", "description": "How many days ahead."})),
+    good=listing(inputSchema=inputs(days={"type": "integer", "description": "How many days ahead."})),
+    find=find,
+)

@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from scoring.review import evidence
+from scoring.review.effects import Harness, rejects_list
+from scoring.review.examples import listing
+from scoring.review.rule import ReviewRule
+from scoring.review.subject import Hit, Subject
+from scoring.review.values import (
+    state,
+)
+
+
+def find(subject: Subject) -> Iterator[Hit]:
+    for tool in subject.tools:
+        execution = tool.fields.get("execution", {})
+        if not isinstance(execution, dict):
+            yield tool.hit("execution", state(tool.fields, "execution"))
+        elif execution.get("taskSupport", "optional") not in ("required", "optional", "forbidden"):
+            yield tool.hit("execution", state(execution, "taskSupport"))
+
+
+RULE = ReviewRule(
+    id="tool-execution-invalid",
+    title="Execution is not valid",
+    category="metadata",
+    checks="`execution` is not an object, or its `taskSupport` is not `required`, `optional` or `forbidden`.",
+    why="A strict client parses the field as an enum. Codex is reported to have done so before 0.147.0.",
+    fix='Set "taskSupport" to "required", "optional" or "forbidden", or leave "execution" out.',
+    effects=(rejects_list(Harness.CLAUDE_CODE, evidence.TYPESCRIPT_SDK),),
+    bad=listing(execution={"taskSupport": "never"}),
+    good=listing(execution={"taskSupport": "forbidden"}),
+    find=find,
+)
