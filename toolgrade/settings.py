@@ -208,6 +208,17 @@ class ServiceSettings(Section):
         return self
 
 
+class CheckSettings(Section):
+    anonymous_per_hour: int = Field(5, ge=0, description="Checks an hour for a client without a key.")
+    keyed_per_hour: int = Field(30, ge=0, description="Checks an hour for one API key.")
+    host_per_hour: int = Field(12, gt=0, description="Checks an hour of one host, whoever asks.")
+    reuse_seconds: int = Field(
+        300, ge=0, le=86_400, description="How long a repeated URL gets the same result."
+    )
+    keep_days: int = Field(30, gt=0, le=3650, description="Days until a result is deleted.")
+    at_once: int = Field(64, gt=0, description="Checks that run at once. Others wait their turn.")
+
+
 class Settings(Section):
     name: str = Field("toolgrade", min_length=1, description="The directory's name, on every page.")
     base_url: BaseUrl | None = Field(None, description="Where the site is published.")
@@ -235,6 +246,7 @@ class Settings(Section):
     schedule: ScheduleSettings = ScheduleSettings()
     site: SiteSettings = SiteSettings()
     service: ServiceSettings = ServiceSettings()
+    check: CheckSettings = CheckSettings()
     limits: Limits = Limits()
 
     @model_validator(mode="after")

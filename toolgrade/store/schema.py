@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database, Migrations
 
-from toolgrade.store import claims, outbox, quotas, requests
+from toolgrade.store import checks, claims, keys, outbox, quotas, requests
 
 directory = Migrations("directory")
 
@@ -65,4 +65,6 @@ MIGRATION_SETS: tuple[Migrations, ...] = (
     requests.migrations,
     claims.migrations,
     outbox.migrations,
+    checks.migrations,
+    keys.migrations,
 )
