@@ -1,0 +1,135 @@
+"""Where the tokens go, and how many of them could be cut."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from scoring.javascript import stringify
+from scoring.model import tool_label
+from scoring.savings import CUTS
+from scoring.tokens import count_texts, count_tokens, measure
+
+
+class Part(StrEnum):
+    DESCRIPTIONS = "descriptions"
+    INPUT_SCHEMAS = "inputSchemas"
+    OUTPUT_SCHEMAS = "outputSchemas"
+    ANNOTATIONS = "annotations"
+    ICONS = "icons"
+    OTHER = "other"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Part.DESCRIPTIONS: "Descriptions",
+    Part.INPUT_SCHEMAS: "Input schemas",
+    Part.OUTPUT_SCHEMAS: "Output schemas",
+    Part.ANNOTATIONS: "Annotations",
+    Part.ICONS: "Icons",
+    Part.OTHER: "Names and the rest",
+}
+_FIELDS = {
+    Part.DESCRIPTIONS: "description",
+    Part.INPUT_SCHEMAS: "inputSchema",
+    Part.OUTPUT_SCHEMAS: "outputSchema",
+    Part.ANNOTATIONS: "annotations",
+    Part.ICONS: "icons",
+}
+
+
+@dataclass(frozen=True)
+class ToolBreakdown:
+    name: str
+    index: int
+    tokens: int
+    parts: Mapping[Part, int]  # Every part; they add up to `tokens`.
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "tokens": self.tokens, "parts": _plain(self.parts)}
+
+
+@dataclass(frozen=True)
+class Saving:
+    id: str
+    title: str
+    advice: str
+    tokens: int  # The footprint less the footprint with this one cut made.
+    tools: tuple[str, ...]  # Those that the cut changes.
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "title": self.title,
+            "advice": self.advice,
+            "tokens": self.tokens,
+            "tools": list(self.tools),
+        }
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    total: int
+    parts: Mapping[Part, int]  # Every part; they add up to `total`.
+    tools: tuple[ToolBreakdown, ...]  # The largest first.
+    savings: tuple[Saving, ...]  # Likewise.
+    tokens_after_savings: int  # Counted with all the cuts made together.
+
+    @property
+    def saved(self) -> int:
+        return self.total - self.tokens_after_savings
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "total": self.total,
+            "parts": _plain(self.parts),
+            "tools": [tool.to_dict() for tool in self.tools],
+            "savings": [saving.to_dict() for saving in self.savings],
+            "tokensAfterSavings": self.tokens_after_savings,
+        }
+
+
+def token_breakdown(tools: Sequence[Any]) -> Breakdown:
+    footprint = measure(tools)
+    rows = [_tool_breakdown(tool, index, footprint.per_tool[index]) for index, tool in enumerate(tools)]
+    parts = _with_remainder({part: sum(row.parts[part] for row in rows) for part in _FIELDS}, footprint.total)
+
+    savings: list[Saving] = []
+    all_cut, remaining = tools, footprint.total
+    for cut in CUTS:
+        edited = cut.apply(tools)
+        changed = tuple(row.name for row in rows if edited[row.index] is not tools[row.index])
+        if changed and (saved := footprint.total - count_tokens(edited)) > 0:
+            all_cut, remaining = cut.apply(all_cut) if savings else edited, footprint.total - saved
+            savings.append(Saving(cut.id, cut.title, cut.advice, saved, changed))
+    return Breakdown(
+        total=footprint.total,
+        parts=parts,
+        tools=tuple(sorted(rows, key=lambda row: (-row.tokens, row.name))),
+        savings=tuple(sorted(savings, key=lambda saving: -saving.tokens)),
+        tokens_after_savings=count_tokens(all_cut) if len(savings) > 1 else remaining,
+    )
+
+
+def _tool_breakdown(tool: Any, index: int, tokens: int) -> ToolBreakdown:
+    fields = tool if isinstance(tool, dict) else {}
+    values = [fields.get(field) for field in _FIELDS.values()]
+    # The outer quotes and brackets merge with the keys around them, so they are left to the remainder.
+    counts = count_texts(["" if value is None else stringify(value).strip('"{}[]') for value in values])
+    parts = _with_remainder(dict(zip(_FIELDS, counts, strict=True)), tokens)
+    return ToolBreakdown(tool_label(fields.get("name")), index, tokens, parts)
+
+
+def _with_remainder(counts: Mapping[Part, int], total: int) -> dict[Part, int]:
+    parts = {}
+    for part, count in counts.items():
+        parts[part] = min(count, total)
+        total -= parts[part]
+    return parts | {Part.OTHER: total}
+
+
+def _plain(parts: Mapping[Part, int]) -> dict[str, int]:
+    return {part.value: tokens for part, tokens in parts.items()}

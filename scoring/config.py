@@ -1,0 +1,113 @@
+"""The contents of `.mcplintrc.json`, checked."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from scoring.printable import printable, shorten
+from scoring.report import Severity
+from scoring.rules import RULES, Option, Rule
+
+CONFIG_FILE_NAME = ".mcplintrc.json"
+_LEVELS = ("off", *(severity.value for severity in Severity))
+
+
+class ConfigError(ValueError):
+    """The message names the key at fault and what it takes, and is safe to print."""
+
+
+@dataclass(frozen=True)
+class RuleConfig:
+    enabled: bool = True
+    severity: Severity | None = None
+    options: Mapping[str, float] = field(default_factory=dict)  # Only those that were set.
+
+
+_UNSET = RuleConfig()
+
+
+@dataclass(frozen=True)
+class LintConfig:
+    fail_under: float | None = None
+    rules: Mapping[str, RuleConfig] = field(default_factory=dict)
+
+    def for_rule(self, rule_id: str) -> RuleConfig:
+        return self.rules.get(rule_id, _UNSET)
+
+
+def parse_config(value: object) -> LintConfig:
+    """Check parsed JSON. Raises ConfigError."""
+    document = _object(value, "The configuration", ("failUnder", "rules", "$schema"), "key")
+    fail_under = document.get("failUnder")
+    if fail_under is not None and not (_is_number(fail_under) and 0 <= fail_under <= 100):
+        raise ConfigError(f"failUnder must be a number from 0 to 100, not {_shown(fail_under)}.")
+    by_id = {rule.id: rule for rule in RULES}
+    settings = _object(document.get("rules", {}), "rules", by_id, "rule")
+    return LintConfig(fail_under, {key: _parse_rule(by_id[key], item) for key, item in settings.items()})
+
+
+def nearest(word: str, known: Collection[str]) -> str | None:
+    """The known word that was probably meant. A rule id is also found by the part after its slash."""
+    from difflib import get_close_matches
+
+    spellings = {spelling.lower(): name for name in known for spelling in (name.rpartition("/")[2], name)}
+    matches = get_close_matches(word[:100].lower(), spellings, n=1)
+    return spellings[matches[0]] if matches else None
+
+
+def _parse_rule(rule: Rule, value: object) -> RuleConfig:
+    setting = {"severity": value}
+    if isinstance(value, dict):
+        setting = _object(value, rule.id, ("severity", "options"), "key")
+    level = setting.get("severity")
+    if "severity" in setting and level not in _LEVELS:
+        raise ConfigError(f"{rule.id} has the unknown severity {_shown(level)}. {_advice(level, _LEVELS)}")
+    declared = {option.name: option for option in rule.options}
+    options = _object(setting.get("options", {}), f"{rule.id} options", declared, "option")
+    return RuleConfig(
+        enabled=level != "off",
+        severity=None if level in (None, "off") else Severity(str(level)),
+        options={name: _parse_option(rule, declared[name], item) for name, item in options.items()},
+    )
+
+
+def _parse_option(rule: Rule, option: Option, value: Any) -> float:
+    if option.is_fraction:
+        if _is_number(value) and 0 <= value <= 1:
+            return float(value)
+        expected = "a number from 0 to 1"
+    else:
+        if _is_number(value) and option.minimum <= value <= 2**53 and value == int(value):
+            return int(value)
+        expected = f"a whole number, {option.minimum} or more"
+    raise ConfigError(f"The option {option.name} of {rule.id} must be {expected}, not {_shown(value)}.")
+
+
+def _object(value: object, place: str, known: Collection[str], noun: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ConfigError(f"{place} must be an object, not {_shown(value)}.")
+    for key in value:
+        if key not in known:
+            raise ConfigError(f"Unknown {noun} {_shown(key)} in {_lower(place)}. {_advice(key, known)}")
+    return value
+
+
+def _lower(place: str) -> str:
+    return place[0].lower() + place[1:]
+
+
+def _advice(word: object, known: Collection[str]) -> str:
+    if isinstance(word, str) and (match := nearest(word, known)):
+        return f'Did you mean "{match}"?'
+    return f"Use one of: {', '.join(known)}." if known else "It takes none."
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict | list):
+        return "an object" if isinstance(value, dict) else "a list"
+    return printable(shorten(json.dumps(value, ensure_ascii=False, default=str), 80))

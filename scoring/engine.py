@@ -1,0 +1,97 @@
+"""Runs the rules over a tool list and does the arithmetic."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from scoring.config import LintConfig, RuleConfig
+from scoring.model import Surface, read_tools
+from scoring.report import CATEGORIES, Deduction, Finding, Report, Scores, Severity, ToolTokens
+from scoring.rules import RULES, Rule
+from scoring.rules.base import Hit, tool_names
+from scoring.schema import NODES_PER_SURFACE, NODES_PER_TOOL, Node, Stop
+from scoring.tokens import measure
+
+LISTED_PER_RULE = 10_000  # Of each severity. Further findings still count.
+
+_SEVERITY_RANK = {severity: rank for rank, severity in enumerate(Severity)}
+_UNFOLLOWED = {
+    Stop.DANGLING: "A $ref points at nothing, so that part of the schema was not scored",
+    Stop.REMOTE: "A $ref points outside the schema and was not fetched, so that part was not scored",
+    Stop.LIMIT: (
+        f"References were not followed past the limit of {NODES_PER_TOOL:,} schema nodes a tool, "
+        f"or {NODES_PER_SURFACE:,} a server"
+    ),
+}
+
+
+def lint(tools: Sequence[Any], compat: bool = False, config: LintConfig | None = None) -> Report:
+    """Score the `tools` array of a tools/list reply. Its entries may be any JSON values."""
+    if not isinstance(tools, list | tuple):
+        raise TypeError(f"lint() takes the list of tools, not a {type(tools).__name__}.")
+    config = config or LintConfig()
+    footprint = measure(tools)
+    surface = Surface(read_tools(tools, compat=compat), footprint.total, compat)
+    enabled = [rule for rule in RULES if config.for_rule(rule.id).enabled]
+
+    findings: list[Finding] = []
+    deductions = []
+    notes = list(_schema_notes(surface))
+    for rule in enabled:
+        listed, tally = _run(rule, config.for_rule(rule.id), surface)
+        if not listed:
+            continue
+        findings += listed
+        if unlisted := tally.total() - len(listed):
+            notes.append(f"{unlisted:,} more findings of {rule.id} are counted but not listed.")
+        if rule.weight and (count := tally.total() - tally[Severity.INFO]):
+            deductions.append(Deduction(rule.id, count, rule.weight, rule.cap))
+    findings.sort(key=lambda finding: (_SEVERITY_RANK[finding.severity], finding.rule_id))
+
+    active = {rule.category for rule in enabled}
+    counted = tuple(category for category in CATEGORIES if category in active)
+    return Report(
+        scores=Scores.after(deductions, counted) if tools or compat else None,
+        findings=tuple(findings),
+        deductions=tuple(deductions),
+        tokens=footprint.total,
+        tool_tokens=tuple(ToolTokens(tool.label, footprint.per_tool[tool.index]) for tool in surface.tools),
+        compat=compat,
+        notes=tuple(notes),
+    )
+
+
+def _run(rule: Rule, setting: RuleConfig, surface: Surface) -> tuple[list[Finding], Counter[Severity]]:
+    listed = []
+    tally: Counter[Severity] = Counter()
+    for hit in rule.check(surface, {**rule.defaults, **setting.options}):
+        if hit.severity is Severity.INFO or (hit.severity and surface.compat):
+            severity = hit.severity
+        else:
+            severity = setting.severity or hit.severity or rule.severity
+        tally[severity] += 1
+        if tally[severity] <= LISTED_PER_RULE:
+            listed.append(_finding(rule, severity, hit))
+    return listed, tally
+
+
+def _finding(rule: Rule, severity: Severity, hit: Hit) -> Finding:
+    return Finding(
+        rule_id=rule.id,
+        severity=severity,
+        message=hit.message,
+        fix=hit.fix,
+        tool_name=hit.tool.label if hit.tool else None,
+        path=hit.path.path if isinstance(hit.path, Node) else hit.path,
+        evidence=hit.evidence,
+        positive=rule.positive,
+        related_tools=tuple(sorted({tool.label for tool in hit.related})) if hit.related else (),
+        tool_index=hit.tool.index if hit.tool else None,
+    )
+
+
+def _schema_notes(surface: Surface) -> Iterator[str]:
+    partly_read = [tool for tool in surface.tools if tool.schema.unfollowed]
+    for stop, sentence in _UNFOLLOWED.items():
+        if tools := [tool for tool in partly_read if any(n.stop is stop for n in tool.schema.unfollowed)]:
+            yield f"{sentence}: {tool_names(tools)}."

@@ -1,0 +1,93 @@
+"""What to do first: one fix a rule, ranked by the points it wins back."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scoring.report import Deduction, Finding, Report, Scores, category_of, docs_path, grade_of
+from scoring.rules import rule_by_id
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Clearing every counted finding of one rule."""
+
+    rule_id: str
+    title: str
+    advice: str
+    findings: tuple[Finding, ...]
+    count: int
+    before_gain: int  # The rule's cap hides this many: fixing only that many wins nothing.
+    category_points: int
+    exact_points: float  # Of the composite, before it is rounded.
+    points: int  # Of the composite, after the earlier steps. Rounding can make it 0.
+    score_after: int
+
+    @property
+    def category(self) -> str:
+        return category_of(self.rule_id)
+
+    @property
+    def grade_after(self) -> str:
+        return grade_of(self.score_after)
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        names = (name for found in self.findings for name in (found.tool_name, *found.related_tools) if name)
+        return tuple(dict.fromkeys(names))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "ruleId": self.rule_id,
+            "title": self.title,
+            "advice": self.advice,
+            "count": self.count,
+            "beforeGain": self.before_gain,
+            "tools": list(self.tools),
+            "categoryPoints": self.category_points,
+            "exactPoints": round(self.exact_points, 2),
+            "points": self.points,
+            "scoreAfter": self.score_after,
+            "docsUrl": docs_path(self.rule_id),
+        }
+
+
+@dataclass(frozen=True)
+class FixPlan:
+    """Each score holds if the step clears its own findings and neither clears nor causes any others."""
+
+    score: int | None
+    fixes: tuple[Fix, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"score": self.score, "fixes": [fix.to_dict() for fix in self.fixes]}
+
+
+def plan_fixes(report: Report) -> FixPlan:
+    """The largest gain first; of two equal gains, the one with fewer findings to fix."""
+    if report.scores is None:
+        return FixPlan(None, ())
+    ranked = sorted(report.deductions, key=lambda each: (-each.points, each.count, each.rule_id))
+    fixes = []
+    before = report.scores
+    for step, deduction in enumerate(ranked, start=1):
+        after = Scores.after(ranked[step:], before.counted)
+        fixes.append(_fix(report, deduction, before, after))
+        before = after
+    return FixPlan(report.scores.composite, tuple(fixes))
+
+
+def _fix(report: Report, deduction: Deduction, before: Scores, after: Scores) -> Fix:
+    rule = rule_by_id(deduction.rule_id)
+    gain = after.categories[rule.category] - before.categories[rule.category]
+    return Fix(
+        rule_id=rule.id,
+        title=rule.action,
+        advice=rule.fix,
+        findings=tuple(found for found in report.findings if found.rule_id == rule.id and found.counts),
+        count=deduction.count,
+        before_gain=max(0, deduction.count - deduction.cap // deduction.weight),
+        category_points=gain,
+        exact_points=gain / len(after.counted),
+        points=after.composite - before.composite,
+        score_after=after.composite,
+    )

@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+
+from scoring.javascript import is_empty
+from scoring.model import Surface
+from scoring.names import MUTATING_VERBS
+from scoring.report import Severity
+from scoring.rules.base import Hit, Options, Rule
+from scoring.rules.examples import string, tool, writer
+
+_HINTS = ("readOnlyHint", "destructiveHint")
+
+
+def check(surface: Surface, options: Options) -> Iterator[Hit]:
+    for each in surface.tools:
+        if each.verb not in MUTATING_VERBS:
+            continue
+        declared = [each.annotations[hint] for hint in _HINTS if hint in each.annotations]
+        if not any(surface.compat or isinstance(value, bool) for value in declared):
+            yield Hit(
+                f'The verb "{each.verb}" suggests a change, but the tool declares neither readOnlyHint '
+                "nor destructiveHint.",
+                "In its annotations, set readOnlyHint (false if it changes anything) and destructiveHint "
+                "(true if it deletes or overwrites).",
+                each,
+            )
+        if is_empty(each.title) and is_empty(each.annotations.get("title")):
+            yield Hit(
+                "The tool has no title for a client to show when it asks for approval.",
+                "Add a short title in plain words.",
+                each,
+                severity=Severity.INFO,
+            )
+
+
+_EXAMPLE = ("delete_alert", "Delete a weather alert for good.")
+
+RULE = Rule(
+    id="annotations/missing-hints",
+    severity=Severity.WARN,
+    weight=3,
+    summary="A tool that seems to change things does not say whether it does.",
+    action="Declare which tools change things",
+    checks="Reports a tool whose name starts with a verb of change, such as `create`, `send` or `delete`, "
+    "and whose `annotations` has neither `readOnlyHint` nor `destructiveHint`. If such a tool has no title, "
+    "that is an `info`.",
+    why="Clients use the hints to decide when to ask the user first. Without them a harmless tool and a "
+    "destructive one look alike.",
+    fix="In the tool's `annotations`, set `readOnlyHint` (false if it changes anything) and "
+    "`destructiveHint` (true if it deletes or overwrites). Give it a `title` too.",
+    compat_difference="The verb is found after a namespace, as in `acme_delete_user`, and only `true` or "
+    "`false` declares a hint. With `--compat` the verb is the first word, and a `null` hint passes.",
+    bad=[tool(*_EXAMPLE, id=string("The alert's id."))],
+    good=[writer(*_EXAMPLE, id=string("The alert's id."))],
+    check=check,
+)

@@ -1,0 +1,101 @@
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from scoring.javascript import WHITE_SPACE
+from scoring.mentions import NameFinder
+from scoring.model import Surface, Tool
+from scoring.printable import shorten
+from scoring.report import Severity
+from scoring.rules.base import Hit, Options, Rule
+from scoring.rules.examples import tool
+from scoring.text import sentences, word_text
+
+_FLAGS = re.IGNORECASE | re.ASCII
+_SHOW = re.compile(r"\b(?:render|display|show)\b", _FLAGS)
+_SHOWN = re.compile(r"\b(?:immediately|result|map|widget|markdown|inline|link)", _FLAGS)
+_ORDER = re.compile(
+    rf"\b(?:do not|don't|never|always|must not|must)[{WHITE_SPACE}]++(?:call|invoke|use|run)\b", _FLAGS
+)
+_CLAUSE_END = re.compile(r"[.!?]")
+_SHOW_CLUES = ("render", "display", "show")
+_ORDER_CLUES = ("do not", "don't", "never", "always", "must")
+
+
+def check(surface: Surface, options: Options) -> Iterator[Hit]:
+    directives = _directives_by_name(surface)
+    wordings = {
+        sentence: " ".join(word_text(sentence, compat=surface.compat).split())
+        for _, found in directives.values()
+        for sentence in set(found)
+    }
+    uses = Counter(wordings[sentence] for _, found in directives.values() for sentence in found)
+    for owner, found in directives.values():
+        repeated = [sentence for sentence in found if uses[wordings[sentence]] > 1]
+        yield Hit(
+            "The description gives the client an instruction that is repeated on this server."
+            if repeated
+            else "The description tells the client what to show or which tool to call.",
+            "Say it once, in the server's instructions, and keep the description to what the tool does.",
+            owner,
+            evidence=f'"{shorten(min(repeated or found), 200)}"',
+            severity=Severity.WARN if repeated else Severity.INFO,
+        )
+
+
+def _directives_by_name(surface: Surface) -> dict[str, tuple[Tool, list[str]]]:
+    names = NameFinder(each.name for each in surface.tools)
+    directives: dict[str, tuple[Tool, list[str]]] = {}
+    for each in surface.tools:
+        if not (found := _directives(each, names)):
+            continue
+        if surface.compat or each.name not in directives:
+            directives[each.name] = (each, found)
+        else:
+            directives[each.name][1].extend(found)
+    return directives
+
+
+def _directives(owner: Tool, names: NameFinder) -> list[str]:
+    lowered = owner.description.lower()
+    may_show = any(clue in lowered for clue in _SHOW_CLUES)
+    may_order = any(clue in lowered for clue in _ORDER_CLUES) and _ORDER.search(owner.description)
+    if not may_show and not may_order:
+        return []
+    return [
+        sentence
+        for sentence in sentences(owner.description)
+        if (may_show and _says_what_to_show(sentence))
+        or (may_order and _ORDER.search(sentence) and names.has_other(sentence, owner.name))
+    ]
+
+
+def _says_what_to_show(sentence: str) -> bool:
+    for clause in _CLAUSE_END.split(sentence):
+        if (verb := _SHOW.search(clause)) and _SHOWN.search(clause, verb.end()):
+            return True
+    return False
+
+
+_FORECAST = "Give the forecast for the next three days, with wind and rain."
+_TIDES = "Report when the water is high and low today, in local time."
+_DIRECTIVE = "Always display the result as a table."
+
+RULE = Rule(
+    id="design/client-directives",
+    severity=Severity.INFO,
+    weight=3,
+    summary="A description gives the client orders.",
+    action="Move repeated orders to the server's instructions",
+    checks="Finds sentences that say how to show a result, and sentences that order or forbid a call and "
+    "name another tool. A tool with any gets an `info`. It is a warning if one of those sentences occurs "
+    "twice or more on the server.",
+    why="A description is for choosing and calling its tool. Orders about display or sequence compete "
+    "with the user's own, and each copy is paid for on every turn.",
+    fix="Say it once, in the server's `instructions`, or return it with the result that it concerns.",
+    compat_difference="The sentences of all tools with one name are pooled. With `--compat`, the last "
+    "such tool that has any stands for them all.",
+    bad=[tool("get_forecast", f"{_FORECAST} {_DIRECTIVE}"), tool("get_tides", f"{_TIDES} {_DIRECTIVE}")],
+    good=[tool("get_forecast", _FORECAST), tool("get_tides", _TIDES)],
+    check=check,
+)

@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+from functools import cache
+
+from scoring.model import Surface
+from scoring.report import Severity
+from scoring.rules.base import Hit, Options, Rule, defined_at, quoted
+from scoring.rules.examples import string, tool
+from scoring.text import Phrases
+
+_CHOICES = Phrases(
+    "one of|(?:allowed|possible|valid) values|valid options|must be either",
+    clues=("one of", " values", "valid options", "be either"),
+)
+
+
+def check(surface: Surface, options: Options) -> Iterator[Hit]:
+    find_phrase = cache(_CHOICES.find)  # References can repeat one long description thousands of times.
+    for each in surface.tools:
+        for node in each.schema.parameters:
+            description = node.keywords.get("description")
+            if node.has_choices or node.types == ("boolean",) or not isinstance(description, str):
+                continue
+            if phrase := find_phrase(description):
+                yield Hit(
+                    f"The parameter {quoted(node.name)} says {quoted(phrase)} but has no enum.",
+                    'List the values under "enum", as Literal[…] or z.enum([…]) does. If they are not a '
+                    f"fixed set, say so without {quoted(phrase)}.",
+                    each,
+                    node,
+                    defined_at(node),
+                )
+
+
+_DESCRIPTION = "Give the current temperature in Oslo."
+
+RULE = Rule(
+    id="design/enum-in-prose",
+    severity=Severity.WARN,
+    weight=3,
+    summary="A parameter's choices are in its description, not its schema.",
+    action="Move choices from prose into enums",
+    checks="Reports a parameter that is not a boolean and has no `enum`, but whose description says "
+    '"one of", "allowed values", "possible values", "valid values", "valid options" or "must be either".',
+    why="A client can enforce an `enum`, and can hold the model to it as it writes. Prose is only advice.",
+    fix="List the values under `enum`: `Literal[…]` in Python, `z.enum([…])` with Zod. Keep the description "
+    "for what they mean.",
+    compat_difference="An `enum` or `const` on the parameter's items, in a branch or behind a reference "
+    "counts. With `--compat` only the parameter's own `enum` does.",
+    bad=[tool("get_temperature", _DESCRIPTION, unit=string("One of celsius or kelvin."))],
+    good=[tool("get_temperature", _DESCRIPTION, unit=string("The scale.", enum=["celsius", "kelvin"]))],
+    check=check,
+)

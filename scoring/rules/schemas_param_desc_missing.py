@@ -1,0 +1,87 @@
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from scoring.javascript import WHITE_SPACE, is_empty
+from scoring.model import Surface
+from scoring.report import Severity
+from scoring.rules.base import Hit, Options, Rule, defined_at, quoted
+from scoring.rules.examples import string, tool
+from scoring.schema import Node
+
+_BULLET = re.compile(r"[-*]|:param(?=\s)")
+_AFTER_NAME = re.compile(r"(?:\((?:[^()]|\([^()]*+\))*+\)[ \t]*?)?(?::| - )(?=\s*+\S)")
+_LINE_START = 512  # A name and its type are looked for in this many characters.
+_MOST_SEPARATORS = 4  # A name can itself hold a colon.
+
+
+def check(surface: Surface, options: Options) -> Iterator[Hit]:
+    for each in surface.tools:
+        bare = [node for node in each.schema.parameters if _is_undescribed(node)]
+        documented = _documented_names(each.description) if bare and not surface.compat else set()
+        for node in bare:
+            if node.is_top_level and node.name in documented:
+                yield Hit(
+                    f"The parameter {quoted(node.name)} is explained only in the tool's description.",
+                    "Move that line to the parameter's own description.",
+                    each,
+                    node,
+                    severity=Severity.INFO,
+                )
+            else:
+                yield Hit(
+                    f"The parameter {quoted(node.name)} has no description.",
+                    "Give it a description: what it means, and its format or unit.",
+                    each,
+                    node,
+                    defined_at(node),
+                )
+
+
+def _is_undescribed(node: Node) -> bool:
+    return (
+        is_empty(node.keywords.get("description"))
+        and isinstance(node.written, dict | list)
+        and not node.stop
+        and is_empty(node.keywords.get("$ref"))
+    )
+
+
+def _documented_names(description: str) -> set[str]:
+    """The names that lines such as `- city (str): the place` explain."""
+    names = set()
+    for whole_line in description.split("\n"):
+        line = whole_line.lstrip(WHITE_SPACE)[:_LINE_START]
+        bullet = _BULLET.match(line)
+        start = bullet.end() if bullet else 0
+        for separator in islice(_AFTER_NAME.finditer(line, start), _MOST_SEPARATORS):
+            for name in (line[start : separator.start()], line[: separator.start()]):
+                names.add(name.strip(WHITE_SPACE).strip("`"))
+    return names
+
+
+RULE = Rule(
+    id="schemas/param-desc-missing",
+    severity=Severity.WARN,
+    weight=2,
+    summary="A parameter has no description.",
+    action="Describe every parameter",
+    checks="Reports each parameter, at any depth, whose schema has no `description`.",
+    why="A name and a type do not give the format, the unit or where the value comes from, so the model "
+    "guesses and the call fails.",
+    fix="Give each parameter a `description` with its meaning and its format or unit: "
+    '`Annotated[str, Field(description="…")]` with Pydantic, `.describe("…")` with Zod. '
+    "The fields of nested models need one too.",
+    compat_difference="Local references and nullable wrappers are read as if written in place, and a "
+    "top-level parameter that has its own line in the tool's description, as in a docstring, is only an "
+    "`info`. With `--compat`, anything behind a `$ref` passes and a docstring line does not help.",
+    bad=[tool("get_tides", "Report when the water is high and low on one day.", day={"type": "string"})],
+    good=[
+        tool(
+            "get_tides",
+            "Report when the water is high and low on one day.",
+            day=string("The local date, as YYYY-MM-DD."),
+        )
+    ],
+    check=check,
+)

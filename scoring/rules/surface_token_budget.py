@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+
+from scoring.model import Surface
+from scoring.report import Severity
+from scoring.rules.base import Hit, Option, Options, Rule
+from scoring.rules.examples import string, tool
+
+
+def check(surface: Surface, options: Options) -> Iterator[Hit]:
+    budget = options["maxTokens"]
+    if surface.tokens > budget:
+        yield Hit(
+            f"The tool list takes {surface.tokens:,} tokens; the budget is {budget:,}.",
+            f"Cut {surface.tokens - budget:,} tokens, starting with the largest tools in the token breakdown.",
+        )
+
+
+_TOOL = tool("get_weather", "Give the current weather in a city.", city=string("The city's name."))
+_ICON = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Ccircle cx='8' cy='8' r='6'/%3E%3C/svg%3E"  # noqa: E501
+
+RULE = Rule(
+    id="surface/token-budget",
+    severity=Severity.WARN,
+    weight=15,
+    summary="The tool list takes too many tokens.",
+    action="Shrink the tool list's footprint",
+    checks="Counts the o200k_base tokens of the whole tools array as compact JSON, every field included, "
+    "and compares them with `maxTokens`.",
+    why="A client that loads the list puts it in the model's context on every turn, before the user has "
+    "said anything. It is paid for each time, and leaves less room for the work.",
+    fix="First cut what carries no meaning: generated titles, `$schema` keys, inline icons and sentences "
+    "repeated from tool to tool. Then shorten the largest descriptions and schemas, or list fewer tools.",
+    options=(Option("maxTokens", 10_000, "The most tokens that the list may take."),),
+    example_options={"maxTokens": 60},
+    bad=[{**_TOOL, "icons": [{"src": _ICON}]}],
+    good=[_TOOL],
+    check=check,
+)
