@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from toolgrade.errors import UserError
+from toolgrade.errors import UserError, explain_os_error
 from toolgrade.version import __version__
 
 _YOUR_SERVER = "Grade a server"
@@ -29,8 +29,9 @@ COMMANDS = {
     "serve": ("serve", "serve", _DIRECTORY),
     "schedule": ("schedule", "schedule", _DIRECTORY),
     "requests": ("requests", "app", _DIRECTORY),
-    "remove": ("removals", "remove", _DIRECTORY),
-    "restore": ("removals", "restore", _DIRECTORY),
+    "correct": ("maintainers", "correct", _DIRECTORY),
+    "remove": ("maintainers", "remove", _DIRECTORY),
+    "restore": ("maintainers", "restore", _DIRECTORY),
     "keys": ("keys", "app", _DIRECTORY),
     "worker": ("worker", "worker", _DIRECTORY),
 }
@@ -68,8 +69,9 @@ def main() -> None:
     chosen = [name for name in sys.argv[1:2] if name in COMMANDS]
     try:
         make_app(chosen or COMMANDS)(prog_name="toolgrade")
-    except UserError as error:
+    except (UserError, OSError) as error:
         from scoring.printable import printable
 
-        typer.echo(f"error: {printable(str(error), keep_newlines=True)}", err=True)
+        message = explain_os_error(error) if isinstance(error, OSError) else str(error)
+        typer.echo(f"error: {printable(message, keep_newlines=True)}", err=True)
         sys.exit(2)

@@ -1,0 +1,62 @@
+"""Where a snapshot meets the engine: everything that the directory says about one surface."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from crawler.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from scoring.breakdown import TokenBreakdown
+    from scoring.fixplan import FixPlan
+    from scoring.report import Report
+    from scoring.review import Listing, Review
+
+
+def listing_of(snapshot: Snapshot) -> "Listing":
+    from scoring.review import Listing
+
+    capture = snapshot.capture
+    if capture is None:
+        return Listing(snapshot.tools, snapshot.handshake)
+    return Listing(
+        snapshot.tools, snapshot.handshake, capture.initialized, capture.pages, capture.repeated_cursor
+    )
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """With the default configuration, for every directory and client. Each part is worked out when asked for."""
+
+    snapshot: Snapshot
+
+    @cached_property
+    def report(self) -> "Report":
+        from dataclasses import replace
+
+        from scoring.engine import lint
+
+        name, version = self.snapshot.server_field("name"), self.snapshot.server_field("version")
+        return replace(lint(self.snapshot.tools), server_name=name, server_version=version)
+
+    @cached_property
+    def fix_plan(self) -> "FixPlan":
+        from scoring.fixplan import plan_fixes
+
+        return plan_fixes(self.report)
+
+    @cached_property
+    def breakdown(self) -> "TokenBreakdown":
+        from scoring.breakdown import token_breakdown
+
+        return token_breakdown(self.snapshot.tools)
+
+    @cached_property
+    def review(self) -> "Review":
+        from scoring.review import Directory, Harness, review
+
+        return review(listing_of(self.snapshot), Directory, Harness)
+
+
+def assess(snapshot: Snapshot) -> Assessment:
+    return Assessment(snapshot)

@@ -1,0 +1,75 @@
+"""`toolgrade correct`, `remove` and `restore`: doing what a maintainer wrote to ask for."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from toolgrade.cli.options import AllowPrivateOption, ProjectOption
+
+if TYPE_CHECKING:
+    from toolgrade.project import Project
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="The server, as in io.github.acme/weather.")]
+
+
+def correct(
+    name: _Name,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The maintainers' snapshot, in any form that lint reads.")
+    ],
+    project: ProjectOption = Path(),
+    allow_private: AllowPrivateOption = False,
+) -> None:
+    """Publish a maintainer's snapshot, even over a live capture."""
+    from toolgrade.cli.terminal import TerminalProgress
+    from toolgrade.project import Project
+    from toolgrade.update.actions import accept_snapshot, rescan
+
+    opened = Project.open(project)
+    if allow_private:
+        opened = opened.with_settings(allow_private=True)
+    with file.open("rb") as source:
+        accept_snapshot(opened, name, source.read(opened.settings.limits.list_bytes + 1))
+    record = rescan(opened, name, progress=TerminalProgress())
+    _publish(opened)
+    if record and record.result and record.corrected:
+        measures = record.result.measures
+        typer.echo(
+            f"{name} now shows this snapshot: {measures.score} ({measures.grade}), {measures.tokens:,} tokens."
+        )
+    else:
+        typer.echo(
+            f"The snapshot for {name} is kept, and applies at the next scan whose sources include `file`."
+        )
+
+
+def remove(name: _Name, project: ProjectOption = Path()) -> None:
+    """Take a server off the site, and stop scanning it. Later updates keep it off."""
+    from toolgrade.project import Project
+    from toolgrade.update.actions import remove_server
+
+    opened = Project.open(project)
+    done = remove_server(opened, name)
+    _publish(opened)
+    typer.echo(
+        f"Removed {name} from the site. It will not be scanned." if done else f"{name} was already removed."
+    )
+
+
+def restore(name: _Name, project: ProjectOption = Path()) -> None:
+    """Undo a removal."""
+    from toolgrade.project import Project
+    from toolgrade.update.actions import restore_server
+
+    opened = Project.open(project)
+    done = restore_server(opened, name)
+    _publish(opened)
+    typer.echo(f"Restored {name}, with its last result." if done else f"{name} was not removed.")
+
+
+def _publish(project: "Project") -> None:
+    from toolgrade.cli.terminal import TerminalProgress
+    from toolgrade.update.publish import publish
+
+    publish(project, TerminalProgress())

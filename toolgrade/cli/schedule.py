@@ -1,0 +1,26 @@
+"""`toolgrade schedule`."""
+
+import signal
+import threading
+from pathlib import Path
+
+from toolgrade.cli.options import AllowPrivateOption, ProjectOption
+
+
+def schedule(project: ProjectOption = Path(), allow_private: AllowPrivateOption = False) -> None:
+    """Stay up, and sync and scan on the schedule in toolgrade.yaml."""
+    from toolgrade.cli.terminal import TerminalProgress
+    from toolgrade.project import Project
+    from toolgrade.schedule import Scheduler
+
+    opened = Project.open(project)
+    scheduler = Scheduler(
+        opened.with_settings(allow_private=True) if allow_private else opened, TerminalProgress()
+    )
+    told_to_stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: told_to_stop.set())
+    scheduler.start()
+    while not told_to_stop.wait(1):  # Windows delivers no signal during an endless wait.
+        pass
+    scheduler.stop()

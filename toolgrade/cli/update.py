@@ -1,0 +1,131 @@
+"""`toolgrade update`, and its two halves `crawl` and `build`."""
+
+import json
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crawler.snapshot import Source
+from toolgrade.cli.options import AllowPrivateOption, ProjectOption
+from toolgrade.errors import UserError
+
+if TYPE_CHECKING:
+    from toolgrade.project import Project
+    from toolgrade.update.summary import RunSummary
+
+_Registries = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--registry",
+        metavar="URL|FILE|official|starter",
+        help="Read and scan this registry instead of the settings'. A file is JSON, JSON Lines or YAML.",
+    ),
+]
+_Sources = Annotated[str | None, typer.Option(metavar="LIST", help="Try only these of http,stdio,file.")]
+_Only = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Scan only this server, or those that match a pattern, due or not."),
+]
+_Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Scan only the N longest unscanned.")]
+_FullSync = Annotated[
+    bool, typer.Option("--full-sync", help="Read each registry whole, not just what changed.")
+]
+_Prune = Annotated[
+    bool, typer.Option("--prune", help="Unlist what a registry dropped, even if that is most of it.")
+]
+_Json = Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")]
+_Serve = Annotated[bool, typer.Option("--serve", help="Then serve the site on this machine.")]
+_Port = Annotated[int, typer.Option(min=0, max=65535, help="The port for --serve.")]
+
+
+def update(
+    project: ProjectOption = Path(),
+    registry: _Registries = None,
+    sources: _Sources = None,
+    only: _Only = None,
+    limit: _Limit = None,
+    allow_private: AllowPrivateOption = False,
+    full_sync: _FullSync = False,
+    prune: _Prune = False,
+    as_json: _Json = False,
+    serve: _Serve = False,
+    port: _Port = 8000,
+) -> None:
+    """Read the registries, scan their servers, and build the site."""
+    from toolgrade.cli.terminal import TerminalProgress
+    from toolgrade.update.run import RunOptions, run_update
+
+    opened = _open(project, sources, allow_private)
+    options = RunOptions(tuple(registry or ()), tuple(only or ()), limit, full_sync, prune)
+    _print(opened, run_update(opened, options, TerminalProgress()), as_json)
+    if serve:
+        _serve(opened, port)
+
+
+def crawl(
+    project: ProjectOption = Path(),
+    registry: _Registries = None,
+    sources: _Sources = None,
+    only: _Only = None,
+    limit: _Limit = None,
+    allow_private: AllowPrivateOption = False,
+    full_sync: _FullSync = False,
+    prune: _Prune = False,
+    as_json: _Json = False,
+) -> None:
+    """Read the registries and scan their servers, without building the site."""
+    from toolgrade.cli.terminal import TerminalProgress
+    from toolgrade.update.run import RunOptions, run_update
+
+    opened = _open(project, sources, allow_private)
+    options = RunOptions(tuple(registry or ()), tuple(only or ()), limit, full_sync, prune, build=False)
+    _print(opened, run_update(opened, options, TerminalProgress()), as_json)
+
+
+def build(
+    project: ProjectOption = Path(), as_json: _Json = False, serve: _Serve = False, port: _Port = 8000
+) -> None:
+    """Build the site from what is stored. It needs no network."""
+    from toolgrade.cli.terminal import TerminalProgress
+    from toolgrade.update.run import run_build
+
+    opened = _open(project)
+    _print(opened, run_build(opened, TerminalProgress()), as_json)
+    if serve:
+        _serve(opened, port)
+
+
+def _open(folder: Path, sources: str | None = None, allow_private: bool = False) -> "Project":
+    from toolgrade.project import Project
+
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # Wind down as for Ctrl-C.
+    project = Project.open(folder)
+    if allow_private:
+        project = project.with_settings(allow_private=True)
+    if sources is None:
+        return project
+    try:
+        return project.with_settings(
+            sources=tuple(Source(name.strip().lower()) for name in sources.split(","))
+        )
+    except ValueError:
+        raise UserError(
+            f"--sources takes any of http, stdio and file, with commas between, not {sources!r}."
+        ) from None
+
+
+def _print(project: "Project", summary: "RunSummary", as_json: bool) -> None:
+    if as_json:
+        typer.echo(json.dumps(summary.to_dict(), indent=2))
+        return
+    typer.echo("\n".join(summary.lines()))
+    if summary.published:
+        typer.echo(f"Open {project.output / 'index.html'}, or run `toolgrade serve`.")
+
+
+def _serve(project: "Project", port: int) -> None:
+    from toolgrade.service.run import serve
+
+    serve(project, host="127.0.0.1", port=port, allow_private=project.settings.allow_private, schedule=False)

@@ -1,0 +1,178 @@
+"""Scans the listed servers: first those that need no network, then remotes, then packages."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from crawler.attempt import Attempt
+from crawler.entry import Entry
+from crawler.scan import Step, only_steps
+from crawler.snapshot import Source
+from toolgrade import clock
+from toolgrade.pool import core_count
+from toolgrade.progress import Advance, Progress
+from toolgrade.project import Project
+from toolgrade.store import Store
+from toolgrade.update.dispatch import Dispatcher, for_each
+from toolgrade.update.outage import OutageWatch
+from toolgrade.update.plan import due_steps
+from toolgrade.update.recorder import Recorder
+from toolgrade.update.verdict import Scan, next_record
+
+
+@dataclass
+class CrawlReport:
+    scanned: int = 0
+    changed: int = 0  # Servers with a new surface, or their first.
+    postponed: int = 0  # Left as they were, because our own network was down.
+    offline: bool = False  # And it never came up.
+
+
+@dataclass(slots=True)
+class _Job:
+    name: str
+    trusted: bool
+    steps: list[Step]  # Those still to try.
+    has_file: bool
+    answered_before: bool
+    attempts: dict[str, Attempt] = field(default_factory=dict)
+
+    def steps_from(self, source: Source) -> list[Step]:
+        return [step for step in self.steps if step.source is source]
+
+    def entry(self, source: Source) -> Entry:
+        return only_steps(Entry(name=self.name, trusted=self.trusted), self.steps_from(source))
+
+    def take(self, source: Source, attempts: list[Attempt]) -> None:
+        self.attempts |= {step.key: one for step, one in zip(self.steps_from(source), attempts, strict=False)}
+        found = any(attempt.snapshot for attempt in attempts)
+        self.steps = [] if found else [step for step in self.steps if step.source is not source]
+
+
+@dataclass(frozen=True)
+class Crawler:
+    project: Project
+    store: Store
+    dispatcher: Dispatcher
+    progress: Progress
+    now: clock.Clock = clock.now
+
+    def crawl(
+        self,
+        names: Sequence[str],
+        *,
+        asked: bool = False,
+        limit: int | None = None,
+        crawl_id: str | None = None,
+    ) -> CrawlReport:
+        """`asked` puts nothing off. `limit` counts only servers that have something to scan.
+
+        `crawl_id` is written beside each outcome, so that the crawl can be resumed.
+        """
+        jobs = self._plan(names, asked, limit)
+        heavy = sum(bool(job.steps or job.has_file) for job in jobs)
+        with (
+            Recorder(self.store, self.progress, heavy) as recorder,
+            self.progress.task("Scanning servers", len(jobs)) as advance,
+        ):
+            return asyncio.run(_Run(self, recorder, advance, crawl_id).all(jobs))
+
+    def _plan(self, names: Sequence[str], asked: bool, limit: int | None) -> list[_Job]:
+        sources, snapshots, now = self.project.settings.sources, self.project.snapshots, self.now()
+        jobs, counted = [], 0
+        for name in names:
+            if counted == limit:
+                break
+            if record := self.store.servers.get(name):
+                steps = due_steps(record, sources, snapshots, now, asked=asked)
+                has_file = Source.FILE in sources and snapshots.find_submitted(name) is not None
+                answered = any(one.source is Source.HTTP and one.connected for one in record.attempts)
+                jobs.append(_Job(name, record.entry.trusted, steps, has_file, answered))
+                counted += bool(steps or has_file)
+        return jobs
+
+
+class _Run:
+    def __init__(self, crawler: Crawler, recorder: Recorder, advance: Advance, crawl_id: str | None) -> None:
+        self._crawler, self._recorder, self._advance = crawler, recorder, advance
+        self._crawl_id = crawl_id
+        self._report = CrawlReport()
+
+    async def all(self, jobs: list[_Job]) -> CrawlReport:
+        work = asyncio.create_task(self._phases(jobs))
+        try:
+            while not (await asyncio.wait([work], timeout=0.5))[0]:
+                self._advance(0)
+        finally:
+            work.cancel()
+            await asyncio.wait([work])
+        work.result()
+        return self._report
+
+    async def _phases(self, jobs: list[_Job]) -> None:
+        remote = [job for job in jobs if job.steps_from(Source.HTTP)]
+        local = [job for job in jobs if job.steps and not job.steps_from(Source.HTTP)]
+        await for_each([job for job in jobs if not job.steps], self._settle, 2 * core_count())
+        if remote:
+            local += await self._scan_remotes({job.name: job for job in remote})
+        if local:
+            await self._scan_packages({job.name: job for job in local})
+
+    async def _scan_remotes(self, jobs: dict[str, _Job]) -> list[_Job]:
+        """Returns those that have a package still to try."""
+        watch = OutageWatch[_Job](2 * self._crawler.project.settings.limits.requests_total)
+        unfinished = []
+
+        async def proceed(admitted: list[_Job]) -> None:
+            for job in admitted:
+                if job.steps:
+                    unfinished.append(job)
+                else:
+                    await self._settle(job)
+
+        async def deliver(name: str, attempts: list[Attempt]) -> None:
+            job = jobs[name]
+            job.take(Source.HTTP, attempts)
+            await proceed(watch.admit(job, attempts, answered_before=job.answered_before))
+
+        await self._crawler.dispatcher.scan([job.entry(Source.HTTP) for job in jobs.values()], deliver)
+        await proceed(watch.release())
+        if watch.dropped:
+            self._report.postponed, self._report.offline = len(watch.dropped), not watch.ever_connected
+            self._crawler.progress.note(
+                f"This machine's own network seems to be down: {len(watch.dropped):,} servers in a row could "
+                "not be reached. Their pages stay as they were. Check the connection, and run this again."
+            )
+        for job in watch.dropped:
+            job.attempts, job.steps = {}, []
+            await self._settle(job)  # A maintainer's file needs no network.
+        return unfinished
+
+    async def _scan_packages(self, jobs: dict[str, _Job]) -> None:
+        async def deliver(name: str, attempts: list[Attempt]) -> None:
+            jobs[name].take(Source.STDIO, attempts)
+            await self._settle(jobs[name])
+
+        await self._crawler.dispatcher.scan([job.entry(Source.STDIO) for job in jobs.values()], deliver)
+
+    async def _settle(self, job: _Job) -> None:
+        crawler, project = self._crawler, self._crawler.project
+        scan = Scan(job.attempts, Source.FILE in project.settings.sources, clock.stamp(crawler.now()))
+        job.attempts = {}  # Or the job would hold its snapshot until the crawl ends.
+        scanned = bool(scan.attempts or job.has_file)
+
+        def mark_scanned() -> None:
+            if scanned:
+                crawler.store.servers.set_scanned(job.name, scan.at, self._crawl_id)
+
+        revise = partial(next_record, scan=scan, snapshots=project.snapshots, limits=project.settings.limits)
+        heavy = job.has_file or any(attempt.snapshot for attempt in scan.attempts.values())
+        if saved := await self._recorder.record(job.name, revise, heavy=heavy, also=mark_scanned):
+            before, after = saved
+            self._report.scanned += scanned
+            self._report.changed += len(after.history) > len(before.history)
+            for tried in after.attempts:
+                if job.has_file and tried.source is Source.FILE and tried.reason:
+                    crawler.progress.note(f"The submitted file for {job.name} was not used. {tried.detail}")
+        self._advance(1)

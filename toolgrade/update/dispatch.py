@@ -1,0 +1,106 @@
+"""Runs many scans at once in this process."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from crawler.attempt import Attempt
+from crawler.entry import Entry
+from crawler.guard import AddressGuard
+from crawler.packages import PackageScanner
+from crawler.remotes import RemoteScanner, remote_host, remote_url
+from crawler.scan import Scanner
+from toolgrade.progress import Progress
+from toolgrade.project import Project
+
+Deliver = Callable[[str, list[Attempt]], Awaitable[None]]
+_Item = TypeVar("_Item")
+
+
+class Dispatcher(Protocol):
+    async def scan(self, entries: Sequence[Entry], deliver: Deliver) -> None:
+        """Hand each entry's name and `Scanner.scan` attempts to `deliver`, once, in any order.
+
+        The entries of one call have only remotes, or none. `deliver` is slow when recording falls behind.
+        """
+
+
+@dataclass(frozen=True)
+class LocalDispatcher:
+    project: Project
+    progress: Progress
+    guard: AddressGuard | None = None
+
+    async def scan(self, entries: Sequence[Entry], deliver: Deliver) -> None:
+        settings = self.project.settings
+        limits = settings.limits
+        guard = self.guard or AddressGuard(allow_private=settings.allow_private)
+        expected = Counter(
+            url for entry in entries for remote in entry.remotes if (url := remote_url(remote))
+        )
+        if any(entry.remotes for entry in entries):
+            lanes, at_once = host_lanes(entries, limits.requests_per_host), limits.requests_total
+        else:
+            lanes, at_once = [[entry] for entry in entries], limits.packages_at_once
+        allow_open_files(4 * limits.requests_total)
+        packages = PackageScanner(
+            limits,
+            sandbox=settings.sandbox,
+            cache_dir=self.project.work / "packages",
+            notify=self.progress.note,
+        )
+        try:
+            async with RemoteScanner(limits, guard, self.project.user_agent, expected=expected) as remotes:
+                scanner = Scanner(remotes, packages)
+
+                async def drain(lane: list[Entry]) -> None:
+                    for entry in lane:
+                        await deliver(entry.name, await scanner.scan(entry))
+
+                await for_each(lanes, drain, at_once)
+        finally:
+            await packages.close()
+
+
+def allow_open_files(count: int) -> None:
+    """macOS starts a process with 256, and one scan can hold two sockets."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (count if hard < 0 else min(count, hard), hard))
+
+
+def host_lanes(entries: Iterable[Entry], per_host: int) -> list[list[Entry]]:
+    """Queues that are each worked through in order, the longest first.
+
+    A host gets no more lanes than it may have requests, so a large one starts at once and holds up nobody.
+    """
+    by_host = defaultdict(list)
+    for entry in entries:
+        by_host[remote_host(entry.remotes[0])].append(entry)
+    lanes = []
+    for queue in by_host.values():
+        queue.sort(key=lambda entry: entry.remotes[0].url)  # A shared reply is held only briefly.
+        lanes += [queue[start::per_host] for start in range(min(per_host, len(queue)))]
+    return sorted(lanes, key=len, reverse=True)
+
+
+async def for_each(items: Sequence[_Item], work: Callable[[_Item], Awaitable[None]], at_once: int) -> None:
+    """The first failure cancels the rest, and is raised as itself."""
+    pending = iter(items)
+
+    async def worker() -> None:
+        for item in pending:
+            await work(item)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(min(at_once, len(items))):
+                group.create_task(worker())
+    except BaseExceptionGroup as failures:
+        raise failures.exceptions[0] from None

@@ -1,0 +1,47 @@
+"""The second half of an update: bring results up to this engine, then build the site. No network."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+
+from scoring.version import ENGINE_VERSION
+from toolgrade import clock
+from toolgrade.pool import core_count
+from toolgrade.progress import Progress
+from toolgrade.project import Project
+from toolgrade.site import BuildSummary, build_site
+from toolgrade.update.dispatch import for_each
+from toolgrade.update.recorder import Recorder
+from toolgrade.update.results import rescored
+
+
+@dataclass(frozen=True)
+class Published:
+    rescored: int
+    site: BuildSummary
+
+
+def publish(project: Project, progress: Progress | None = None, *, now: clock.Clock = clock.now) -> Published:
+    progress = progress or Progress()
+    with project.building(progress):
+        count = _rescore(project, progress, clock.stamp(now()))
+        return Published(count, build_site(project, progress=progress))
+
+
+def _rescore(project: Project, progress: Progress, at: str) -> int:
+    with project.store() as store:
+        names = store.servers.scored_by_another_engine(ENGINE_VERSION)
+        if not names:
+            return 0
+        revise, done = partial(rescored, snapshots=project.snapshots, at=at), []
+        with (
+            Recorder(store, progress, len(names)) as recorder,
+            progress.task("Re-scoring", len(names)) as advance,
+        ):
+
+            async def rescore(name: str) -> None:
+                done.append(await recorder.record(name, revise, heavy=True) is not None)
+                advance(1)
+
+            asyncio.run(for_each(names, rescore, 4 * core_count()))
+        return sum(done)

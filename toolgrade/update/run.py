@@ -1,0 +1,148 @@
+"""An update from end to end: mirror, list, scan, publish."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+
+from crawler.snapshot import Source
+from toolgrade import clock
+from toolgrade.errors import UserError
+from toolgrade.progress import Progress
+from toolgrade.project import Project
+from toolgrade.store import Store
+from toolgrade.update import selection
+from toolgrade.update.crawl import Crawler, CrawlReport
+from toolgrade.update.dispatch import Dispatcher, LocalDispatcher
+from toolgrade.update.listing import relist
+from toolgrade.update.publish import publish
+from toolgrade.update.registries import OWN_SERVERS, configured_registries, named_registry
+from toolgrade.update.summary import RunSummary
+from toolgrade.update.sync import Mirror, SyncReport
+
+LAST_SYNC = "last_sync"  # Marks: when the last whole sync, and the last whole scan, began.
+LAST_SCAN = "last_scan"
+_PUBLISH_EVERY_SECONDS = 3600
+_NOTED_FILES = 10
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    registries: tuple[str, ...] = ()  # In place of the settings', for this run.
+    only: tuple[str, ...] = ()
+    limit: int | None = None
+    full_sync: bool = False
+    prune: bool = False
+    scan: bool = True
+    build: bool = True
+
+
+def run_update(
+    project: Project,
+    options: RunOptions,
+    progress: Progress,
+    *,
+    dispatcher: Dispatcher | None = None,
+    now: clock.Clock = clock.now,
+) -> RunSummary:
+    summary, started = RunSummary(), clock.stamp(now())
+    with project.crawling(), project.store() as store:
+        # A power cut can lose the last few outcomes, which the next run makes again; it cannot corrupt.
+        store.run("PRAGMA synchronous = NORMAL")
+        summary.registries = _sync(
+            Mirror(project, store, progress, now, options.full_sync, options.prune), options
+        )
+        if not options.registries:
+            store.set_mark(LAST_SYNC, started)
+        if options.scan:
+            scope = [report.registry for report in summary.registries] if options.registries else None
+            with _publishing_meanwhile(project, progress) if options.build else nullcontext():
+                dispatcher = dispatcher or LocalDispatcher(project, progress)
+                summary.crawl = _scan(Crawler(project, store, dispatcher, progress, now), options, scope)
+            if not (options.registries or options.only or options.limit or summary.crawl.offline):
+                store.set_mark(LAST_SCAN, started)
+        if options.build:
+            summary.published = publish(project, progress, now=now)
+        summary.tally = store.servers.tally()
+    return summary
+
+
+def run_build(project: Project, progress: Progress) -> RunSummary:
+    published = publish(project, progress)
+    with project.store() as store:
+        return RunSummary(published=published, tally=store.servers.tally())
+
+
+def _sync(mirror: Mirror, options: RunOptions) -> list[SyncReport]:
+    project, catalogue = mirror.project, mirror.store.catalogue
+    configured = configured_registries(project)
+    chosen = [named_registry(project, value) for value in options.registries] or configured
+    reports = [mirror.sync(registry) for registry in dict.fromkeys(chosen)]
+    failed = [report for report in reports if report.error]
+    if not options.registries and not failed:
+        for retired in set(catalogue.registries()) - {registry.id for registry in configured}:
+            mirror.progress.note(
+                f"{retired} is not among the settings' registries, so its servers are unlisted."
+            )
+            catalogue.forget(retired)
+    relist(project, mirror.store, [registry.id for registry in (*chosen, *configured)])
+    if (
+        failed
+        and not any(catalogue.count_names(registry.id) for registry in chosen)
+        and not project.settings.servers
+    ):
+        raise UserError(
+            f"There is nothing to scan: the registry {failed[0].registry} could not be read. "
+            "Try again later, or start with `--registry starter`."
+        )
+    return reports
+
+
+def _scan(crawler: Crawler, options: RunOptions, registries: list[str] | None) -> CrawlReport:
+    project, store = crawler.project, crawler.store
+    if options.only:
+        return crawler.crawl(selection.named(store, options.only), asked=True, limit=options.limit)
+    if Source.FILE in project.settings.sources:
+        _note_stray_files(project, store, crawler.progress)
+    scope = [registries, sorted(project.settings.sources), project.settings.allow_private]
+    crawl_id = None if options.limit else selection.open_crawl(store, scope, crawler.now())
+    names, done = selection.unreached(store, registries and [*registries, OWN_SERVERS], crawl_id)
+    if done:
+        crawler.progress.note(f"Resuming an interrupted crawl, which had scanned {done:,} servers.")
+    report = crawler.crawl(names, limit=options.limit, crawl_id=crawl_id)
+    if crawl_id:
+        selection.close_crawl(store)
+    return report
+
+
+def _note_stray_files(project: Project, store: Store, progress: Progress) -> None:
+    """A misspelt file name would otherwise be ignored without a word."""
+    snapshots = project.snapshots
+    if files := list(snapshots.submitted_files()):
+        wanted = {snapshots.find_submitted(name) for name, _, _ in store.servers.listings()}
+        for path in [path for path in files if path not in wanted][:_NOTED_FILES]:
+            progress.note(
+                f"{path.relative_to(project.root)} is not used: it should be named NAMESPACE/NAME.json after "
+                "a server in a registry, or under `servers` in toolgrade.yaml."
+            )
+
+
+@contextmanager
+def _publishing_meanwhile(project: Project, progress: Progress) -> Iterator[None]:
+    """A first crawl of every package takes days, and what it has found should not wait for that."""
+    over = threading.Event()
+
+    def keep_publishing() -> None:
+        while not over.wait(_PUBLISH_EVERY_SECONDS):
+            try:
+                publish(project)
+            except (UserError, OSError) as error:
+                progress.note(f"The site was not built during the crawl: {error}")
+
+    thread = threading.Thread(target=keep_publishing, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()

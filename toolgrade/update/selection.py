@@ -1,0 +1,63 @@
+"""Which servers a run scans, and where an interrupted one left off."""
+
+import difflib
+import json
+import secrets
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
+
+from toolgrade.clock import parse_stamp, stamp
+from toolgrade.errors import UserError
+from toolgrade.store import Store
+
+_OPEN_CRAWL = "open_crawl"
+_RESUMABLE = timedelta(days=3)  # After that, what it did is too old to count as this week's scan.
+
+
+def open_crawl(store: Store, scope: object, now: datetime) -> str:
+    """The id of the interrupted crawl that had this scope, else of a new one."""
+    if mark := store.mark(_OPEN_CRAWL):
+        crawl = json.loads(mark)
+        if crawl["scope"] == scope and timedelta(0) <= now - parse_stamp(crawl["startedAt"]) < _RESUMABLE:
+            return str(crawl["id"])
+    crawl_id = secrets.token_hex(8)
+    store.set_mark(_OPEN_CRAWL, json.dumps({"id": crawl_id, "scope": scope, "startedAt": stamp(now)}))
+    return crawl_id
+
+
+def close_crawl(store: Store) -> None:
+    store.set_mark(_OPEN_CRAWL, None)
+
+
+def unreached(
+    store: Store, registries: Collection[str] | None, crawl_id: str | None
+) -> tuple[list[str], int]:
+    """The names that this crawl has yet to scan, the longest unscanned first, and how many it has done."""
+    servers = [row for row in store.servers.in_scan_order() if registries is None or row[1] in registries]
+    names = [name for name, _, last in servers if crawl_id is None or last != crawl_id]
+    return names, len(servers) - len(names)
+
+
+def named(store: Store, patterns: Sequence[str]) -> list[str]:
+    """Raises UserError for a name or pattern that matches no server with a page."""
+    listed, chosen = store.servers.names(), []
+    for pattern in patterns:
+        matches = [name for name in listed if fnmatchcase(name, pattern)]
+        if not matches:
+            raise no_such_server(store, pattern)
+        chosen += matches
+    return list(dict.fromkeys(chosen))
+
+
+def no_such_server(store: Store, name: str) -> UserError:
+    if store.servers.is_removed(name):
+        return UserError(f"{name} was removed on request. `toolgrade restore {name}` brings it back.")
+    listed = store.servers.names()
+    if not listed:
+        return UserError(f"This project lists no servers yet, so not {name}. Run `toolgrade update` first.")
+    nearest = [one for one in listed if name.lower() in one.lower()] or difflib.get_close_matches(
+        name, listed
+    )
+    hint = f"Did you mean {nearest[0]}?" if nearest else "Names look like io.github.acme/weather."
+    return UserError(f"The directory has no server named {name}. {hint}")

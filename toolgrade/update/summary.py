@@ -1,0 +1,79 @@
+"""What a run did, for people and for `--json`."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolgrade.store.records import Status
+from toolgrade.update.crawl import CrawlReport
+from toolgrade.update.publish import Published
+from toolgrade.update.sync import SyncReport
+
+
+@dataclass
+class RunSummary:
+    registries: list[SyncReport] = field(default_factory=list)
+    crawl: CrawlReport | None = None
+    published: Published | None = None
+    tally: Counter[tuple[str, str | None]] = field(default_factory=Counter)  # By status and reason.
+
+    def count(self, status: Status) -> int:
+        return sum(count for (one, _), count in self.tally.items() if one == status)
+
+    def reasons(self, status: Status) -> dict[str, int]:
+        """The commonest first. A scored server has a reason only if it is stale."""
+        found = [(reason, count) for (one, reason), count in self.tally.items() if one == status and reason]
+        return dict(sorted(found, key=lambda pair: (-pair[1], pair[0])))
+
+    def to_dict(self) -> dict[str, Any]:
+        crawl, published = self.crawl, self.published
+        return {
+            "servers": self.tally.total(),
+            "byStatus": {status.value: self.count(status) for status in Status},
+            "byReason": self.reasons(Status.UNSCORED),
+            "staleByReason": self.reasons(Status.SCORED),
+            "registries": [
+                {
+                    "registry": one.registry,
+                    "full": one.full,
+                    "items": one.items,
+                    "skipped": one.skipped,
+                    "error": one.error,
+                }
+                for one in self.registries
+            ],
+            "crawl": crawl
+            and {"scanned": crawl.scanned, "changed": crawl.changed, "postponed": crawl.postponed},
+            "build": published and {"rescored": published.rescored, **published.site.to_dict()},
+        }
+
+    def lines(self) -> list[str]:
+        stale = self.reasons(Status.SCORED)
+        lines = [
+            f"{_counted(self.tally.total(), 'server')} in the directory",
+            f"{self.count(Status.SCORED):>9,} scored" + (f" (stale: {_listed(stale)})" if stale else ""),
+        ]
+        if awaiting := self.count(Status.AWAITING_SNAPSHOT):
+            lines.append(f"{awaiting:>9,} awaiting a snapshot")
+        if unscored := self.count(Status.UNSCORED):
+            lines.append(f"{unscored:>9,} unscored ({_listed(self.reasons(Status.UNSCORED))})")
+        if self.crawl:
+            lines.append(
+                f"Scanned {_counted(self.crawl.scanned, 'server')}: {self.crawl.changed:,} new or changed."
+            )
+        if self.published and self.published.rescored:
+            lines.append(f"Re-scored {_counted(self.published.rescored, 'server')} with the new engine.")
+        if self.published:
+            site = self.published.site
+            lines.append(
+                f"Built the site: {_counted(site.written, 'file')} written, {site.removed:,} removed."
+            )
+        return lines
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(reasons: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())

@@ -1,0 +1,146 @@
+"""Turns a scan's attempts into the server's next record: which source is shown, and with what status."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from crawler.attempt import Attempt
+from crawler.errors import Reason, ScanError
+from crawler.files import read_snapshot
+from crawler.limits import Limits
+from crawler.scan import steps_of, without_empty_list
+from crawler.snapshot import Source
+from scoring.printable import printable
+from scoring.surface import surface_hash
+from toolgrade.store.records import ServerRecord, Status, Submission, Tried
+from toolgrade.store.snapshots import Snapshots
+from toolgrade.update.results import keep_snapshot, with_result
+
+FILE_KEY = "file"
+FILE_TARGET = "a file from the maintainers"
+_UNTRIED = "This directory has not tried this source yet."
+# These say little about the server, so any other reason is the one to give.
+_WEAK_REASONS = (Reason.NOT_SCANNED, Reason.NEEDS_CONFIGURATION, Reason.UNSUPPORTED_PACKAGE)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What one run found out about one server."""
+
+    attempts: Mapping[str, Attempt]  # By `Step.key`.
+    reads_file: bool
+    at: str
+
+
+def next_record(record: ServerRecord, scan: Scan, snapshots: Snapshots, limits: Limits) -> ServerRecord:
+    """Writes any new snapshot file, and touches no database, so it can run in a worker process."""
+    attempts = _live_attempts(record, scan, snapshots)
+    live = attempts[-1] if attempts and attempts[-1].reason is None else None
+    file, submission = _file_attempt(record, scan, live, snapshots, limits)
+    if file:
+        attempts.append(file)
+    shown = file if file and file.reason is None else live
+    updated = replace(record, attempts=tuple(attempts), submission=submission)
+    if shown:
+        was_pending = bool(record.submission and record.submission.pending)
+        applied = was_pending and shown is file and not (submission and submission.pending)
+        updated = with_result(updated, shown, snapshots, scan.at, recaptured=applied)
+    status, reason = _standing(updated, worked=shown is not None)
+    return replace(updated, status=status, reason=reason)
+
+
+def _live_attempts(record: ServerRecord, scan: Scan, snapshots: Snapshots) -> list[Tried]:
+    earlier = {tried.key: tried for tried in record.attempts}
+    attempts = []
+    for step in steps_of(record.entry):
+        fresh, last = scan.attempts.get(step.key), earlier.get(step.key)
+        known = last is not None and last.reason is not Reason.NOT_SCANNED
+        # A fault on our side says nothing new about the server.
+        if fresh and not (known and fresh.reason is Reason.NOT_SCANNED):
+            last = _recorded(fresh, step.key, last, record, scan, snapshots)
+        attempts.append(last or Tried(step.source, step.target, Reason.NOT_SCANNED, _UNTRIED, key=step.key))
+        if attempts[-1].reason is None:
+            break
+    return attempts
+
+
+def _recorded(
+    attempt: Attempt, key: str, last: Tried | None, record: ServerRecord, scan: Scan, snapshots: Snapshots
+) -> Tried:
+    digest = surface = None
+    if attempt.snapshot:
+        surface = surface_hash(attempt.snapshot.tools)
+        same = (one.snapshot for one in (last, record.result) if one and one.surface_hash == surface)
+        digest = keep_snapshot(attempt.snapshot, next(same, None), snapshots)
+    failed = attempt.reason not in (None, Reason.NOT_SCANNED)
+    return Tried(
+        source=attempt.source,
+        target=printable(attempt.target),
+        reason=attempt.reason,
+        detail=printable(attempt.detail, keep_newlines=True),
+        used=attempt.used,
+        reproduce=attempt.reproduce,
+        key=key,
+        snapshot=digest,
+        surface_hash=surface,
+        at=scan.at,
+        failures=(last.failures if last else 0) + 1 if failed else 0,
+        connected=attempt.connected,
+    )
+
+
+def _file_attempt(
+    record: ServerRecord, scan: Scan, live: Tried | None, snapshots: Snapshots, limits: Limits
+) -> tuple[Tried | None, Submission | None]:
+    """The maintainers' file, if it is to be shown or is broken, and its standing after this scan."""
+    last = next((tried for tried in record.attempts if tried.key == FILE_KEY), None)
+    submission = record.submission
+    if not scan.reads_file:
+        if last is None or last.reason or submission is None or submission.pending:
+            return last, submission
+        submission = _next_standing(submission, record, live)
+        return None if submission.superseded else last, submission
+    path = snapshots.find_submitted(record.name)
+    if path is None:
+        return None, None
+    try:
+        attempt = without_empty_list(Attempt(Source.FILE, FILE_TARGET, read_snapshot(path, limits)))
+    except ScanError as error:
+        attempt = Attempt.failed(Source.FILE, FILE_TARGET, error)
+    if attempt.snapshot:
+        surface = surface_hash(attempt.snapshot.tools)
+        if submission is None or submission.surface_hash != surface:
+            submission = Submission(surface)
+        submission = _next_standing(submission, record, live)
+        if submission.superseded:
+            return None, submission
+    return _recorded(attempt, FILE_KEY, last, record, scan, snapshots), submission
+
+
+def _next_standing(submission: Submission, record: ServerRecord, live: Tried | None) -> Submission:
+    live_hash = live.surface_hash if live else submission.live_hash
+    if submission.pending:
+        # The surface that it corrects is the one that is live now, not the one of the last scan.
+        return replace(submission, pending=False, version=record.entry.version, live_hash=live_hash)
+    if submission.correction and (submission.version, submission.live_hash) == (
+        record.entry.version,
+        live_hash,
+    ):
+        return submission
+    # Once a live capture is newer, a bad week for the server must not bring the old file back.
+    return replace(submission, correction=False, superseded=submission.superseded or live is not None)
+
+
+def _standing(record: ServerRecord, *, worked: bool) -> tuple[Status, Reason | None]:
+    reasons = [tried.reason for tried in record.attempts if tried.reason]
+    reason = min(reasons, key=_weakness, default=Reason.NOTHING_TO_SCAN)
+    if record.result:
+        return Status.SCORED, None if worked or reason is Reason.NOT_SCANNED else reason
+    if reason is Reason.AUTH_REQUIRED:
+        return Status.AWAITING_SNAPSHOT, None
+    return Status.UNSCORED, reason
+
+
+def _weakness(reason: Reason) -> int:
+    if reason in _WEAK_REASONS:
+        return 1 + _WEAK_REASONS.index(reason)
+    return -1 if reason is Reason.AUTH_REQUIRED else 0
