@@ -129,7 +129,7 @@ class GuardedTransport(httpx.AsyncHTTPTransport):
         await super().aclose()
         await self._dialer.close_streams()
 
-    async def __aexit__(self, *_: object) -> None:  # type: ignore[override]
+    async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
 

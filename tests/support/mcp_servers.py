@@ -9,7 +9,6 @@
 The SDK validates what it sends. For a malformed list, or any other misbehaviour, see raw_http.py.
 """
 
-import json
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -26,6 +25,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 
 from tests.support.loopback import listening_socket, serve_asgi
+from tests.support.raw_http import RequestLog, Seen
 
 TRANSPORTS = (
     "streamable-http",  # Sessions and event-stream replies; it also speaks 2026-07-28.
@@ -52,28 +52,7 @@ def tool(name, description=None, **fields):
 
 
 @dataclass
-class Seen:
-    """One HTTP request."""
-
-    verb: str
-    path: str
-    headers: dict  # Names in lower case.
-    body: bytes = b""
-
-    @property
-    def message(self):
-        try:
-            return json.loads(self.body)
-        except ValueError:
-            return {}
-
-    @property
-    def method(self):
-        return self.message.get("method")
-
-
-@dataclass
-class McpServer:
+class McpServer(RequestLog):
     url: str
     origin: str
     port: int
@@ -81,11 +60,6 @@ class McpServer:
     page_size: int | None = None
     fail_with: int | None = None
     requests: list = field(default_factory=list)
-
-    @property
-    def methods(self):
-        """The JSON-RPC methods that it was sent, in order."""
-        return [request.method for request in self.requests if request.method]
 
 
 @contextmanager
