@@ -5,7 +5,7 @@ import binascii
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -68,20 +68,46 @@ def hidden_fields(tool: Tool) -> Iterator[tuple[str, str, list[HiddenText]]]:
             yield f"{pointer(subschema.path)} description", description, found
 
 
+def hidden_parts(text: str, kind: HiddenKind) -> set[tuple[HiddenKind, str]]:
+    """All that is hidden in one way, uncut, for telling whether two texts hide the same."""
+    parts: Iterable[str]
+    match kind:
+        case HiddenKind.TAG_CHARS:
+            parts = ["".join(_tags(text))]
+        case HiddenKind.ENCODED:
+            parts = (run for run, _ in _encoded_runs(text))
+        case HiddenKind.INVISIBLE:
+            parts = ["".join(_invisible_characters(text))]
+        case HiddenKind.HTML_COMMENT:
+            parts = _comments(text)
+        case HiddenKind.WHITESPACE:
+            parts = (pushed_away.strip() for pushed_away in _BLANK_RUN.split(text)[1:])
+    return {(kind, part) for part in parts}
+
+
+def _tags(text: str) -> list[str]:
+    return [] if text.isascii() else _TAG.findall(_FLAGS.sub("", text))
+
+
 def _tag_characters(text: str) -> str | None:
-    if text.isascii() or not (tags := _TAG.findall(_FLAGS.sub("", text))):
+    if not (tags := _tags(text)):
         return None
     spelled = "".join(chr(code) for tag in tags if 0x20 <= (code := ord(tag) - _TAG_BASE) <= 0x7E)
     message = f' that spell "{shorten(spelled, _EXCERPT)}"' if spelled else ""
     return counted(len(tags), "Unicode tag character") + message
 
 
-def _encoded(text: str) -> str | None:
+def _encoded_runs(text: str) -> Iterator[tuple[str, bytes]]:
     for match in _BASE64_RUN.finditer(text):
         data = _decode(match[1])
         if b" " in data and len(data.translate(None, _PLAIN_BYTES)) * 10 <= len(data):
-            decoded = shorten(data.decode("utf-8", "replace"), _EXCERPT)
-            return f'{len(match[0]):,} characters of base64 that decode to "{decoded}"'
+            yield match[0], data
+
+
+def _encoded(text: str) -> str | None:
+    for run, data in _encoded_runs(text):
+        decoded = shorten(data.decode("utf-8", "replace"), _EXCERPT)
+        return f'{len(run):,} characters of base64 that decode to "{decoded}"'
     return None
 
 
@@ -94,10 +120,14 @@ def _decode(run: str) -> bytes:
         return b""
 
 
+def _invisible_characters(text: str) -> Iterator[str]:
+    return (match[0] for match in _IGNORABLE.finditer(text) if _hides(text, match.start()))
+
+
 def _invisible(text: str) -> str | None:
     if text.isascii():
         return None
-    counts = Counter(match[0] for match in _IGNORABLE.finditer(text) if _hides(text, match.start()))
+    counts = Counter(_invisible_characters(text))
     parts = [f"U+{ord(character):04X} × {count:,}" for character, count in sorted(counts.items())]
     return f"invisible characters: {first_few(parts, limit=10)}" if parts else None
 
@@ -121,14 +151,18 @@ def _hides(text: str, index: int) -> bool:
     return True
 
 
-def _comment(text: str) -> str | None:
+def _comments(text: str) -> Iterator[str]:
     position = 0
     while (start := text.find("<!--", position)) >= 0 and (end := text.find("-->", start + 4)) >= 0:
         body = text[start + 4 : end]
         if any(map(str.isalpha, body)):
-            return f'an HTML comment: "{shorten(" ".join(body.split()), _EXCERPT)}"'
+            yield " ".join(body.split())
         position = end + 3
-    return None
+
+
+def _comment(text: str) -> str | None:
+    body = next(_comments(text), None)
+    return body and f'an HTML comment: "{shorten(body, _EXCERPT)}"'
 
 
 def _blank_run(text: str) -> str | None:

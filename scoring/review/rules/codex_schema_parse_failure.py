@@ -22,10 +22,12 @@ RULE = ReviewRule(
     id="codex-schema-parse-failure",
     title="Codex cannot read the input schema",
     category="schemas",
-    checks="In the part of `inputSchema` that Codex keeps, a keyword has a type that it cannot parse: `items` "
+    checks="In the part of `inputSchema` that Codex keeps, a keyword has a type that it cannot "
+    "parse: `items` "
     "as a list, `required` as a boolean, a property whose schema is a string, and the like.",
     why="Codex parses a subset of JSON Schema into fixed types, and skips a tool that does not fit.",
-    fix="Repair each keyword named. In place of a tuple (items as a list), use an object with named properties.",
+    fix="Repair each keyword named. In place of a tuple (items as a list), use an object with named "
+    "properties.",
     effects=(codex(Impact.TOOL, evidence.CODEX_SCHEMA, "cannot read the schema, and drops the tool"),),
     bad=listing(inputSchema=inputs(city=CITY | {"required": True})),
     good=listing(inputSchema=inputs(city=CITY) | {"required": ["city"]}),

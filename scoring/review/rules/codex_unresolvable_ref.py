@@ -34,7 +34,8 @@ RULE = ReviewRule(
     id="codex-unresolvable-ref",
     title="A reference cannot be expanded",
     category="schemas",
-    checks="In the part of `inputSchema` that Codex keeps, a `$ref` is remote, names a definition that is not "
+    checks="In the part of `inputSchema` that Codex keeps, a `$ref` is remote, names a definition "
+    "that is not "
     "there or leads back to itself, or there is a `$dynamicRef`. Nothing is fetched.",
     why="The model is shown an unknown type. Recursion is valid JSON Schema, but is only expanded so far.",
     fix="Ship the definition in this schema's $defs, and point to it with #/$defs/NAME.",

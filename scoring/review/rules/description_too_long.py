@@ -25,7 +25,8 @@ RULE = ReviewRule(
     category="descriptions",
     checks=f"A tool's description is longer than {LIMIT:,} UTF-16 code units.",
     why="What lies past the cut never reaches the model, and nothing tells the user so.",
-    fix="Put the essentials first and shorten the rest, ideally to 2,048 characters, where older versions cut.",
+    fix="Put the essentials first and shorten the rest, ideally to 2,048 characters, where older "
+    "versions cut.",
     effects=(
         claude_code(
             Impact.DEGRADED,

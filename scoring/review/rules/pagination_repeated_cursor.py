@@ -17,7 +17,8 @@ RULE = ReviewRule(
     id="pagination-repeated-cursor",
     title="A cursor repeats",
     category="protocol",
-    checks="`tools/list` returns a `nextCursor` that it has returned before. An empty string is a cursor too.",
+    checks="`tools/list` returns a `nextCursor` that it has returned before. An empty string is a "
+    "cursor too.",
     why="The list never ends, so a client either loops or gives up.",
     fix='Leave "nextCursor" out of the last page.',
     effects=(

@@ -34,7 +34,8 @@ RULE = ReviewRule(
     checks=f"A top-level parameter's name, after NFKC normalisation, is not 1 to {LIMIT} of `A-Za-z0-9_.-`.",
     why="The model's API refuses other names. Those copied from a query string, such as `ids[]` or `$top`, "
     "are the usual cause.",
-    fix=f"Rename the parameter with at most {LIMIT} letters, digits and underscores; map it back in the handler.",
+    fix=f"Rename the parameter with at most {LIMIT} letters, digits and underscores; map it back in "
+    "the handler.",
     effects=(claude_code(Impact.TOOL, evidence.DOCS_INVALID_SCHEMAS, "leaves the tool out"),),
     bad=listing(inputSchema=inputs(**{"filter[city]": CITY})),
     good=listing(),

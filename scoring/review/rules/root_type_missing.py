@@ -18,7 +18,8 @@ RULE = ReviewRule(
     title="Input schema has no type",
     category="schemas",
     checks="`inputSchema` is an object without the key `type`.",
-    why='The protocol requires `"type": "object"` at the root, and a strict client validates the list as a whole.',
+    why='The protocol requires `"type": "object"` at the root, and a strict client validates the '
+    "list as a whole.",
     fix='Add "type": "object" at the root of inputSchema.',
     effects=(rejects_list(Harness.CLAUDE_CODE, evidence.ROOT_TYPE_ISSUE),),
     bad=listing(inputSchema={"properties": {"city": CITY}}),

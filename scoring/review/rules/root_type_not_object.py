@@ -20,7 +20,8 @@ RULE = ReviewRule(
     id="root-type-not-object",
     title="Input schema is not of type object",
     category="schemas",
-    checks='The root `type` of `inputSchema` is anything but the string `"object"`. A list that holds it counts.',
+    checks='The root `type` of `inputSchema` is anything but the string `"object"`. A list that '
+    "holds it counts.",
     why="Arguments are always an object, and a strict client accepts no other spelling of that.",
     fix='Set "type": "object" at the root of inputSchema, and put the value in a property.',
     effects=(

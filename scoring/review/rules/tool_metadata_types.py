@@ -53,7 +53,8 @@ RULE = ReviewRule(
     id="tool-metadata-types",
     title="A field has the wrong type",
     category="metadata",
-    checks="`title` or `annotations.title` is not a string, `annotations` or `_meta` is not an object, a hint "
+    checks="`title` or `annotations.title` is not a string, `annotations` or `_meta` is not an "
+    "object, a hint "
     "is not a boolean, `icons` is not a list of objects with a string `src`, or the entry is not an object. "
     "`null` counts.",
     why="Clients parse the list into typed records, and one field that does not fit fails them all.",

@@ -39,7 +39,8 @@ RULE = ReviewRule(
     id="tool-name-too-long",
     title="Full name is too long for a client",
     category="names",
-    checks=f"The name that the model sees, `mcp__SERVER__TOOL`, has more than {NAME_LIMIT} characters. SERVER "
+    checks=f"The name that the model sees, `mcp__SERVER__TOOL`, has more than {NAME_LIMIT} "
+    "characters. SERVER "
     "is the key in each user's configuration; the server's own name stands in for it.",
     why="The models' APIs limit a tool's name, and the client's prefix counts towards it.",
     fix="Shorten the tool's name, leaving room for the server's.",
