@@ -1,0 +1,57 @@
+"""The report of `lint` on one target, for people."""
+
+from scoring.printable import shorten
+from scoring.report import Finding
+from toolgrade.linting import score_view
+from toolgrade.linting.outcome import Gate, Outcome
+from toolgrade.linting.page import Page, Span, Style, Text, code, counted, faint, prose, strong
+
+
+def write_outcome(page: Page, outcome: Outcome, *, explain: bool) -> None:
+    """The verdict comes first for a page that is read from the top, and last for a terminal."""
+    page.title(_title(outcome))
+    report, review = outcome.report, outcome.review
+    if report is None and review is None:
+        page.paragraph([Span("Not checked: ", Style.BAD), *prose(outcome.problem or "")])
+        return
+    if report:
+        score_view.write_scores(page, report)
+    if outcome.gates and page.is_document:
+        page.paragraph(*map(_gate_line, outcome.gates))
+    shown = outcome.findings if explain else outcome.new_findings
+    if known := len(outcome.findings) - len(shown):
+        page.paragraph(
+            faint(f"Not listed: {counted(known, 'finding')} in the baseline. --explain lists all.")
+        )
+    if report and report.scores:
+        findings = [each for each in shown if isinstance(each, Finding)]
+        score_view.write_findings(page, report, findings, explain=explain)
+    closing: list[Text] = []
+    if review:
+        from toolgrade.linting import review_view
+
+        reviewed = [each for each in shown if not isinstance(each, Finding)]
+        review_view.write_review(page, review, reviewed, explain=explain)
+        review_view.write_review_plan(page, review.findings)
+        closing += review_view.closing_lines(review)
+    if report and report.scores and outcome.breakdown:
+        score_view.write_fix_plan(page, report)
+        score_view.write_tokens(page, report, outcome.breakdown, explain=explain)
+        closing[:0] = [] if page.is_document else [score_view.closing_line(report)]
+    if closing:
+        page.paragraph(*closing)
+
+
+def _title(outcome: Outcome) -> Text:
+    server = outcome.snapshot or (outcome.review.listing if outcome.review else None)
+    label = "standard input" if outcome.label == "-" else outcome.label
+    name = server and server.server_field("name")
+    if not server or not name:
+        return code(label)
+    version = server.server_field("version") or ""
+    return [strong(shorten(name, 80)), f" {shorten(version, 40)}".rstrip(), faint(" · "), code(label)]
+
+
+def _gate_line(gate: Gate) -> Text:
+    verdict = Span("Passed", Style.GOOD) if gate.passed else Span("Failed", Style.BAD)
+    return [verdict, " ", code(f"--{gate.name}"), f": {gate.message}"]

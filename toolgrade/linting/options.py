@@ -1,0 +1,88 @@
+"""What one run of `lint` checks, and what fails it."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crawler.errors import ScanError
+from crawler.limits import Limits
+from crawler.text import decode_text, load_jsonc
+from scoring.config import CONFIG_FILE_NAME, ConfigError, LintConfig, parse_config
+from toolgrade.errors import UserError
+
+if TYPE_CHECKING:  # A plain `lint FILE` loads none of these.
+    from scoring.review import Directory, Harness
+    from toolgrade.linting.baseline import Baseline
+
+
+@dataclass(frozen=True)
+class ReviewOptions:
+    directories: "tuple[Directory, ...]"
+    harnesses: "tuple[Harness, ...]"
+    server_name: str | None
+    ignore: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Options:
+    score: bool = True
+    compat: bool = False
+    config: LintConfig = field(default_factory=LintConfig)
+    review: ReviewOptions | None = None
+    fail_under: float | None = None
+    max_tokens: int | None = None
+    fail_on: str | None = None  # "error" or "warning", if it was asked for.
+    baseline: "Baseline | None" = None
+
+
+def review_options(
+    directories: list[str], harnesses: list[str], server_name: str | None, ignore: list[str]
+) -> ReviewOptions | None:
+    if not directories and not harnesses:
+        if ignore:
+            raise UserError(
+                "--ignore applies to the rules of --directory and --harness. "
+                f'To switch off a rule of the score, set it to "off" in {CONFIG_FILE_NAME}.'
+            )
+        return None
+    from scoring.review import choose_directories, choose_harnesses, review_rule_by_id
+
+    try:
+        return ReviewOptions(
+            choose_directories(_words(directories)),
+            choose_harnesses(_words(harnesses)),
+            server_name,
+            tuple(review_rule_by_id(word).id for word in _words(ignore)),
+        )
+    except ValueError as error:
+        raise UserError(str(error)) from None
+
+
+def _words(values: list[str]) -> list[str]:
+    return [word for value in values for word in value.replace(",", " ").split() or [value]]
+
+
+def load_config(path: Path | None, limits: Limits) -> LintConfig:
+    """The named file, or else the one in the working directory if there is one."""
+    if path is None and not Path(CONFIG_FILE_NAME).exists():
+        return LintConfig()
+    path = path or Path(CONFIG_FILE_NAME)
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.list_bytes + 1)
+        if len(data) > limits.list_bytes:
+            raise ValueError(f"it is larger than {limits.list_bytes:,} bytes")
+        if not (text := decode_text(data)).strip():
+            raise ValueError("it is empty; write {} for the defaults")
+        return parse_config(load_jsonc(text, limits))
+    except OSError as error:
+        problem = f"It cannot be read: {(error.strerror or 'unknown cause').lower()}."
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        problem = f"It is not valid JSON: {error.msg.removesuffix(' at').lower()} at {place}."
+    except (ConfigError, ScanError) as error:
+        problem = str(error)
+    except ValueError as error:
+        problem = f"It cannot be read: {error}."
+    raise UserError(f"{path}: {problem}")

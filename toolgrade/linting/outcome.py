@@ -1,0 +1,189 @@
+"""Runs the chosen checks on what one target gave, and applies the gates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crawler.errors import Reason, ScanError
+from crawler.snapshot import Snapshot, Source
+from scoring.breakdown import Breakdown, token_breakdown
+from scoring.engine import lint
+from scoring.fixplan import plan_fixes
+from scoring.report import Finding, Report
+from toolgrade.linting.options import Options, ReviewOptions
+from toolgrade.linting.page import counted
+from toolgrade.linting.targets import Reading, explain_failure
+
+if TYPE_CHECKING:
+    from scoring.review import Review, ReviewFinding
+
+_FAILING = {"error": ("error",), "warning": ("error", "warn", "warning")}
+
+
+class Gate(NamedTuple):
+    name: str  # The option that asks for it.
+    passed: bool
+    message: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    label: str
+    source: Source
+    snapshot: Snapshot | None = None  # Only ever a whole list.
+    error: ScanError | None = None
+    report: Report | None = None
+    breakdown: Breakdown | None = None
+    review: "Review | None" = None
+    new: tuple[bool, ...] | None = None  # With a baseline: for each of `findings`.
+    gates: tuple[Gate, ...] = ()
+
+    @property
+    def findings(self) -> "list[Finding | ReviewFinding]":
+        return [
+            *(self.report.findings if self.report else ()),
+            *(self.review.findings if self.review else ()),
+        ]
+
+    @property
+    def new_findings(self) -> "list[Finding | ReviewFinding]":
+        if self.new is None:
+            return self.findings
+        return [finding for finding, is_new in zip(self.findings, self.new, strict=True) if is_new]
+
+    @property
+    def problem(self) -> str | None:
+        """Why something that was asked for could not be checked."""
+        if self.review is None:
+            return explain_failure(self.error, self.source) if self.error else None
+        if self.review.exit_code() != 2:
+            return None
+        advice = "" if self.review.harnesses else " Run with --harness all to see what is wrong with it."
+        return f"Not every tool was checked: {(self.review.listing_problem or '').rstrip('.')}.{advice}"
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.problem else 0 if all(gate.passed for gate in self.gates) else 1
+
+    def to_dict(self) -> dict[str, Any]:
+        """Each shape keeps its own spelling of keys: readiness is snake_case, the score camelCase."""
+        shared: dict[str, Any] = {"gates": [gate._asdict() for gate in self.gates]}
+        document: dict[str, Any]
+        if self.review:
+            where = {Source.FILE: "path", Source.STDIO: "command"}.get(self.source, "url")
+            document = self.review.to_dict(target={"kind": self.source.value, "url": None, where: self.label})
+            document |= {**shared, "exit_code": self.exit_code}
+            document |= {"score": self._score()} if self.report else {}
+            findings = [*document.get("score", {}).get("findings", []), *document["findings"]]
+        elif self.report:
+            document = {"target": self.label, **self._score(), **shared}
+            findings = document["findings"]
+        else:
+            reason = self.error.reason.value if self.error else None
+            return {"target": self.label, "error": {"reason": reason, "message": self.problem}}
+        for finding, is_new in zip(findings, self.new or (), strict=False):
+            finding["new"] = is_new
+        return document
+
+    def _score(self) -> dict[str, Any]:
+        assert self.report and self.breakdown
+        plan = plan_fixes(self.report)
+        return {
+            **self.report.to_dict(),
+            "fixPlan": plan.to_dict(),
+            "tokenBreakdown": self.breakdown.to_dict(),
+        }
+
+
+def judge(label: str, source: Source, reading: Reading, options: Options) -> Outcome:
+    outcome = _check(label, source, reading, options)
+    if outcome.report is None and outcome.review is None:
+        return outcome
+    if outcome.report and outcome.snapshot:
+        outcome = replace(outcome, breakdown=token_breakdown(outcome.snapshot.tools))
+    if options.baseline:
+        from toolgrade.linting.baseline import Identity, find_new
+
+        earlier = options.baseline.for_target(label)
+        if options.baseline.snapshot:
+            before = _check(label, Source.FILE, Reading(options.baseline.snapshot), options)
+            earlier = [Identity.of(finding.to_dict()) for finding in before.findings]
+        new = find_new([Identity.of(finding.to_dict()) for finding in outcome.findings], earlier)
+        outcome = replace(outcome, new=tuple(new))
+    return replace(outcome, gates=tuple(_gates(outcome, options)))
+
+
+def score_snapshot(snapshot: Snapshot, source: Source, options: Options) -> Report:
+    captured_at = None  # A file does not say, and the same file must give the same report.
+    if source is not Source.FILE:
+        from toolgrade.clock import now, stamp
+
+        captured_at = stamp(now())
+    return replace(
+        lint(snapshot.tools, options.compat, options.config),
+        server_name=snapshot.server_field("name"),
+        server_version=snapshot.server_field("version"),
+        source=source.value,
+        captured_at=captured_at,
+    )
+
+
+def _check(label: str, source: Source, reading: Reading, options: Options) -> Outcome:
+    whole = None if reading.error else reading.snapshot
+    report = score_snapshot(whole, source, options) if whole and options.score else None
+    review = (
+        _review(reading.snapshot, reading.error, options.review)
+        if reading.snapshot and options.review
+        else None
+    )
+    return Outcome(label, source, whole, reading.error, report, review=review)
+
+
+def _review(snapshot: Snapshot, error: ScanError | None, options: ReviewOptions) -> "Review":
+    from scoring.review import review
+    from toolgrade.assess import listing_of
+
+    listing = listing_of(snapshot)
+    if error:
+        truncated, no_method = error.reason is Reason.TOO_LARGE, error.reason is Reason.NO_TOOLS
+        listing = replace(listing, error=error.detail, truncated=truncated, method_not_found=no_method)
+    directories, harnesses = options.directories, options.harnesses
+    return review(listing, directories, harnesses, server_name=options.server_name, ignore=options.ignore)
+
+
+def _gates(outcome: Outcome, options: Options) -> Iterator[Gate]:
+    report = outcome.report
+    if (floor := options.fail_under) is not None:
+        if report is None or report.score is None:
+            yield Gate("fail-under", floor == 0, f"There is no score to hold against {floor:g}.")
+        else:
+            verb = "is below" if report.score < floor else "meets"
+            yield Gate("fail-under", report.score >= floor, f"The score {report.score} {verb} {floor:g}.")
+    if (most := options.max_tokens) is not None:
+        if report is None:
+            yield Gate("max-tokens", False, f"There is no token count to hold against {most:,}.")
+        else:
+            verb = "over" if report.tokens > most else "within"
+            yield Gate(
+                "max-tokens", report.tokens <= most, f"{counted(report.tokens, 'token')}, {verb} {most:,}."
+            )
+    if options.baseline or options.fail_on or outcome.review:
+        yield _findings_gate(outcome, options)
+
+
+def _findings_gate(outcome: Outcome, options: Options) -> Gate:
+    def fails(finding: "Finding | ReviewFinding") -> bool:
+        if not isinstance(finding, Finding):
+            return finding.severity in _FAILING[options.fail_on or "error"]
+        if options.baseline:  # Nearly all of the score's findings are warnings.
+            return finding.severity in _FAILING[options.fail_on or "warning"]
+        # Beside a review, --fail-on is about the review, and the score has --fail-under.
+        return outcome.review is None and finding.severity in _FAILING[options.fail_on or "error"]
+
+    failing = [finding for finding in outcome.new_findings if fails(finding)]
+    errors = sum(finding.severity == "error" for finding in failing)
+    new = "new " if options.baseline else ""
+    counts = {f"{new}error": errors, f"{new}warning": len(failing) - errors}
+    message = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    name = "baseline" if options.baseline else "fail-on"
+    return Gate(name, not failing, f"{message or f'No {new}finding at the failing severity'}.")

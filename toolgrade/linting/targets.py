@@ -1,0 +1,202 @@
+"""What the user names on the command line, and how each kind gives its snapshot."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crawler.errors import Reason, ScanError
+from crawler.files import parse_snapshot, read_snapshot
+from crawler.limits import Limits
+from crawler.snapshot import Capture, Snapshot, Source, Transport
+from toolgrade.errors import UserError
+from toolgrade.linting.masking import Secrets, public_url
+from toolgrade.version import __version__
+
+Notify = Callable[[str], None]
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HOST_WITHOUT_SCHEME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+(/.*)?|/(.*/)?(mcp|sse)/?(\?.*)?)")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a target gave. With both fields set, the handshake worked and the listing broke off."""
+
+    snapshot: Snapshot | None
+    error: ScanError | None = None
+
+
+@dataclass(frozen=True)
+class FileTarget:
+    label: str  # A path as typed, or - for standard input.
+    source = Source.FILE
+
+    def read(self, limits: Limits, notify: Notify) -> Reading:
+        try:
+            if self.label == "-":
+                return Reading(parse_snapshot(sys.stdin.buffer.read(limits.list_bytes + 1), limits, notify))
+            return Reading(read_snapshot(Path(self.label), limits, notify))
+        except ScanError as error:
+            return Reading(None, error)
+
+
+@dataclass(frozen=True, repr=False)
+class UrlTarget:
+    url: str
+    headers: dict[str, str]
+    secrets: Secrets = field(default_factory=Secrets)
+    source = Source.HTTP
+
+    def __post_init__(self) -> None:
+        self.secrets.add_all(self.headers)
+        self.secrets.add_url(self.url)
+
+    @property
+    def label(self) -> str:
+        return self.secrets.mask_label(public_url(self.url))
+
+    async def fetch(self, limits: Limits) -> Snapshot:
+        from crawler.guard import AddressGuard
+        from crawler.http import fetch_snapshot
+
+        guard = AddressGuard(allow_private=True)  # The user typed the address.
+        agent = f"toolgrade/{__version__}"
+        return await fetch_snapshot(
+            self.url, limits=limits, guard=guard, headers=self.headers, user_agent=agent
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class CommandTarget:
+    argv: list[str]
+    env: dict[str, str]
+    secrets: Secrets = field(default_factory=Secrets)
+    inherited: Mapping[str, str] = field(default_factory=lambda: dict(os.environ))
+    cwd: Path | None = None
+    source = Source.STDIO
+
+    def __post_init__(self) -> None:
+        self.secrets.add_inherited(self.inherited)
+        self.secrets.add_all(self.env)
+        self.secrets.add_arguments(self.argv)
+
+    @property
+    def label(self) -> str:
+        words = [public_url(word) if "://" in word else word for word in self.argv]
+        return shlex.join(map(self.secrets.mask_label, words))
+
+    async def fetch(self, limits: Limits) -> Snapshot:
+        from crawler.stdio import fetch_stdio_snapshot
+
+        env = {**self.inherited, **self.env}
+        return await fetch_stdio_snapshot(self.argv, env=env, cwd=self.cwd, limits=limits)
+
+
+Target = FileTarget | UrlTarget | CommandTarget
+
+
+def read_target(target: Target, limits: Limits, notify: Notify) -> Reading:
+    if isinstance(target, FileTarget):
+        return target.read(limits, notify)
+    import asyncio
+
+    return asyncio.run(read_live(target, limits, notify))
+
+
+async def read_live(target: UrlTarget | CommandTarget, limits: Limits, notify: Notify) -> Reading:
+    """The only way in from a live server, so that nothing it echoes gets past the mask."""
+    from crawler.session import ListingError
+
+    snapshot, failure = None, None
+    try:
+        snapshot = await target.fetch(limits)
+    except ScanError as error:
+        if isinstance(error, ListingError):
+            transport = Transport.STDIO if target.source is Source.STDIO else Transport.STREAMABLE_HTTP
+            capture = Capture(transport, error.initialized, error.partial.pages)
+            snapshot = Snapshot(error.partial.tools, error.handshake, capture)
+        failure = ScanError(error.reason, target.secrets.mask_message(error.detail))
+    if snapshot:
+        snapshot, echoed = target.secrets.mask_snapshot(snapshot)
+        if echoed:
+            notify(
+                f"The server repeats a value from {', '.join(echoed)}. It is graded with that value masked."
+            )
+    return Reading(snapshot, failure)
+
+
+def explain_failure(error: ScanError, source: Source) -> str:
+    """The cause, and what to do about it from the command line."""
+    advice = {
+        Reason.AUTH_REQUIRED: 'Pass a token with --header "Authorization: Bearer TOKEN", or use a saved tool list.',
+        Reason.TIMEOUT: "Allow it longer with --timeout SECONDS.",
+        Reason.NEEDS_CONFIGURATION: "Pass what it needs with --env NAME=VALUE.",
+        Reason.UNREACHABLE: "Check the address, and that the server is running.",
+    }.get(error.reason)
+    return f"{error.detail} {advice}" if advice and source is not Source.FILE else error.detail
+
+
+def parse_targets(
+    words: Sequence[str], commands: Sequence[list[str]], header_lines: Sequence[str], env: dict[str, str]
+) -> list[Target]:
+    headers = dict(map(_header, header_lines))
+    targets: list[Target] = [_named_target(word, headers) for word in dict.fromkeys(words)]
+    targets += [CommandTarget(argv, env) for argv in commands]
+    hosts = {public_url(each.url).split("/")[2].lower() for each in targets if isinstance(each, UrlTarget)}
+    if headers and len(hosts) != 1:
+        cause = "would be sent to several hosts; give one at a time" if hosts else "applies only to a URL"
+        raise UserError(f"--header {cause}.")
+    return targets
+
+
+def _named_target(word: str, headers: dict[str, str]) -> Target:
+    if word.lower().startswith(("http://", "https://")):
+        return UrlTarget(word, headers)
+    if "://" in word:
+        raise UserError("A server's address must begin with http:// or https://.")
+    if _HOST_WITHOUT_SCHEME.fullmatch(word) and not os.path.exists(word):  # noqa: PTH110 (it never raises)
+        raise UserError(f"{public_url(word)} is no file. For a server, begin with http:// or https://.")
+    return FileTarget(word)
+
+
+def _header(line: str) -> tuple[str, str]:
+    name, _, value = line.partition(":")
+    if not value.strip():
+        raise UserError('A --header has no value. Write it in quotes: --header "Name: value".')
+    return checked_header(name, value)
+
+
+def checked_header(name: str, value: str) -> tuple[str, str]:
+    """No error quotes the text: an HTTP library's would, and a slip can put the value anywhere in it."""
+    name, value = name.strip(), value.strip()
+    if not _HEADER_NAME.fullmatch(name):
+        raise UserError("A header's name holds a character that HTTP does not allow.")
+    if not re.fullmatch(r"[\t -~]*", value):
+        raise UserError(f"The value of the header {name} holds a line break or a character outside ASCII.")
+    return name, value
+
+
+def parse_variables(pairs: Sequence[str]) -> dict[str, str]:
+    """NAME=VALUE, or NAME alone to take the value from the environment."""
+    variables = {}
+    for pair in pairs:
+        name, has_value, value = pair.partition("=")
+        if not name or not (has_value or name in os.environ):
+            raise UserError("An --env is neither NAME=VALUE nor the name of a variable that is set.")
+        variables[name] = value if has_value else os.environ[name]
+    return variables
+
+
+def split_command(line: str) -> list[str]:
+    try:
+        # On Windows a backslash separates folders.
+        argv = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
+    except ValueError as error:
+        raise UserError(f"The command cannot be split into words: {str(error).lower()}.") from None
+    if not argv:
+        raise UserError("The command is empty.")
+    return argv
