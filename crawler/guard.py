@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import logging
 import socket
 import ssl
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -16,6 +17,9 @@ from crawler.errors import Reason, ScanError
 from crawler.session import client_version
 
 Resolver = Callable[[str], Awaitable[Sequence[str]]]  # Host name to addresses; raises OSError.
+
+# At DEBUG it prints every response header, and a server may echo a user's token in one.
+logging.getLogger("httpcore").setLevel(logging.INFO)
 
 _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".home.arpa")
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")

@@ -37,13 +37,15 @@ class Channel(Protocol):
 class ListingError(ScanError):
     """tools/list failed. `partial` is what had arrived, which is never to be graded as the surface."""
 
-    def __init__(self, cause: ScanError, partial: Listing) -> None:
+    def __init__(self, cause: ScanError, session: "Session") -> None:
         detail = cause.detail
-        if partial.pages and cause.reason is not Reason.TOO_LARGE:
+        if session.listing.pages and cause.reason is not Reason.TOO_LARGE:
             detail = f"The tool list broke off part-way. {detail}"
         super().__init__(cause.reason, detail)
         self.cause = cause
-        self.partial = partial
+        self.partial = session.listing
+        self.handshake = session.handshake
+        self.initialized = session.initialized
 
 
 class Session:
@@ -126,10 +128,10 @@ class Session:
                 params = {**base, "cursor": cursor}
         except RpcError as error:
             if params.get("cursor") != "" or error.code != INVALID_PARAMS:
-                raise ListingError(self._explain(error), self.listing) from None
+                raise ListingError(self._explain(error), self) from None
             self._notes.append("The last page has an empty nextCursor, which the server itself rejects.")
         except ScanError as error:
-            raise ListingError(error, self.listing) from None
+            raise ListingError(error, self) from None
         if not self.initialized:
             self._read_stateless_identity(self.listing.results[0])
 

@@ -10,7 +10,7 @@ import httpx
 from crawler.errors import Reason, ScanError
 from crawler.http.body import Response
 from crawler.http.events import EventStream
-from crawler.http.faults import describe_status, refusal
+from crawler.http.faults import Dropped, describe_status, refusal
 from crawler.http.wire import Wire
 from crawler.jsonrpc import (
     Declined,
@@ -46,10 +46,15 @@ class HttpChannel(ABC):
         return await self._exchange(request_message(next(self._ids), method, params))
 
     async def notify(self, method: str) -> None:
-        async with self._post(notification_message(method)) as response:
-            if not response.ok:  # Whether that matters shows when the tools are asked for.
+        # Whether a refused notification matters shows when the tools are asked for.
+        try:
+            async with self._post(notification_message(method)) as response:
+                await response.linger()
+        except Dropped:
+            self.notes.append(f"The server closed the connection on {method}.")
+        else:
+            if not response.ok:
                 self.notes.append(f"The server answered {method} with {describe_status(response.status)}.")
-            await response.linger()
 
     @abstractmethod
     async def _exchange(self, request: Message) -> Reply: ...

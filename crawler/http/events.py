@@ -20,10 +20,11 @@ class Event:
 
 class EventParser:
     def __init__(self) -> None:
-        self.last_id = b""
+        self.last_id = b""  # Of the last whole event: where to resume.
         self.retry_seconds: float | None = None
         self._line = bytearray()
         self._after_cr = False
+        self._id = b""
         self._name = b""
         self._data = bytearray()
         self._guess_budget = 256 * KIB
@@ -45,12 +46,16 @@ class EventParser:
             elif self._data:
                 events += self._dispatch()
             else:
-                self._name = b""
+                self._name, self.last_id = b"", self._id
         self._line += rest
         return events + self._dispatch_if_complete()
 
     def finish(self) -> list[Event]:
-        return self.feed(b"\n\n\n")
+        """Delivers what is pending. It may be only part of an event, so a resumption starts before it."""
+        resume_after = self.last_id if self._data or self._line else self._id
+        events = self.feed(b"\n\n\n")
+        self.last_id = resume_after
+        return events
 
     def _read_field(self, line: bytes) -> None:
         field, _, value = line.partition(b":")
@@ -60,13 +65,13 @@ class EventParser:
         elif field == b"event":
             self._name = value.strip()
         elif field == b"id":
-            self.last_id = value
+            self._id = value
         elif field == b"retry" and value.isdigit() and len(value) < 10:
             self.retry_seconds = int(value) / 1000
 
     def _dispatch(self) -> list[Event]:
         event = Event(self._name or b"message", bytes(self._data).strip())
-        self._name = b""
+        self._name, self.last_id = b"", self._id
         self._data.clear()
         return [event] if event.data else []
 
@@ -81,7 +86,7 @@ class EventParser:
         if size > self._guess_budget:
             return []
         self._guess_budget -= size
-        pending = self._data + self._line[len(b"data:") :] if in_data_line else self._data
+        pending = self._data + self._line[5:].removeprefix(b" ") if in_data_line else self._data
         try:
             json.loads(pending.decode("utf-8", "replace"), parse_int=str)
         except (ValueError, RecursionError):

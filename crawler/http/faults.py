@@ -34,7 +34,13 @@ class Dropped(PassingFault):
         )
 
 
-class ServerFault(PassingFault, Declined):
+class Unavailable(PassingFault):
+    def __init__(self, status: int, headers: httpx.Headers) -> None:
+        detail = f"The server was not available. It answered {describe_status(status)}."
+        super().__init__(Reason.UNREACHABLE, detail, retry_after(headers))
+
+
+class ServerFault(Unavailable, Declined):
     """HTTP 500: a passing fault, or how a server meets a form of request that it does not know."""
 
 
@@ -58,8 +64,7 @@ def refusal(status: int, headers: httpx.Headers) -> ScanError | None:
         detail = f"The server asked for fewer requests. {answered}"
         return PassingFault(Reason.RATE_LIMITED, detail, retry_after(headers))
     if status == 408 or status > 501:
-        detail = f"The server was not available. {answered}"
-        return PassingFault(Reason.UNREACHABLE, detail, retry_after(headers))
+        return Unavailable(status, headers)
     return None
 
 
@@ -67,8 +72,7 @@ def unexpected(status: int, headers: httpx.Headers) -> Declined:
     """The error for a response that holds no MCP reply."""
     answered = describe_status(status)
     if status == 500:
-        detail = f"The server was not available. It answered {answered}."
-        return ServerFault(Reason.UNREACHABLE, detail, retry_after(headers))
+        return ServerFault(status, headers)
     if 200 <= status < 300:
         is_page = "html" in headers.get("content-type", "").lower()
         answered = "with a web page" if is_page else f"{answered} with no MCP reply"

@@ -7,7 +7,7 @@ from crawler.errors import Reason, ScanError
 from crawler.guard import AddressGuard
 from crawler.http.body import Response
 from crawler.http.channel import HttpChannel
-from crawler.http.faults import Dropped
+from crawler.http.faults import Dropped, Unavailable
 from crawler.http.legacy_sse import LegacySseChannel
 from crawler.http.streamable import SessionExpired, StreamableChannel
 from crawler.http.wire import Wire, require_url
@@ -60,19 +60,18 @@ class HttpScan:
     async def run(self, *, time_limit: str = "http_seconds", seconds: float | None = None) -> Snapshot:
         """`time_limit` names the field of the limits that is the deadline; `seconds` can bring it forward."""
         allowed: float = getattr(self._wire.limits, time_limit)
-        deadline = asyncio.timeout(allowed if seconds is None else seconds)
+        deadline = asyncio.get_running_loop().time() + (allowed if seconds is None else seconds)
         try:
-            async with deadline:
+            async with asyncio.timeout_at(deadline):
                 await self._try_transports()
         except TimeoutError:
             failure = self._timed_out(f"{allowed:g} s (the limit {time_limit})")
         except ScanError as error:
             failure = error
         else:
-            await self._streamable.end_session()
+            await self._streamable.end_session(deadline)
             return self.session.snapshot(self.channel.transport, self.channel.notes)
-        if not deadline.expired():
-            await self._streamable.end_session()
+        await self._streamable.end_session(deadline)
         failure.connected = self._wire.transport.connected
         raise failure
 
@@ -95,11 +94,8 @@ class HttpScan:
 
     def _other_may_work(self, error: ScanError) -> bool:
         # A gateway may guard GET alone, so a refused GET says nothing about POST.
-        get_refused = self.channel.transport is Transport.SSE and error.reason in (
-            Reason.AUTH_REQUIRED,
-            Reason.BLOCKED,
-        )
-        return isinstance(error, Declined | Dropped) or get_refused
+        refused = isinstance(error, Unavailable) or error.reason in (Reason.AUTH_REQUIRED, Reason.BLOCKED)
+        return isinstance(error, Declined | Dropped) or (refused and self.channel.transport is Transport.SSE)
 
     def _most_telling(self) -> ScanError:
         error = most_telling(self._failures)
@@ -131,6 +127,6 @@ class HttpScan:
             return ScanError(Reason.TIMEOUT, f"No connection could be made to the server within {limit}.")
         error = ScanError(Reason.TIMEOUT, f"The server did not list its tools within {limit}.")
         if self._is_greeted():
-            return ListingError(error, self.session.listing)
+            return ListingError(error, self.session)
         self._failures = {error: (self.channel, self.session), **self._failures}
         return self._most_telling()

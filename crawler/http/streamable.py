@@ -8,7 +8,7 @@ from crawler.errors import Reason, ScanError
 from crawler.http.body import Response
 from crawler.http.channel import HttpChannel
 from crawler.http.events import EventParser, EventStream
-from crawler.http.faults import Dropped, unexpected
+from crawler.http.faults import Dropped, Unavailable, unexpected
 from crawler.jsonrpc import METHOD_NOT_FOUND, Declined, Message, Reply, RpcError
 from crawler.session import VERSION_KEY
 from crawler.snapshot import Transport
@@ -35,10 +35,10 @@ class StreamableChannel(HttpChannel):
         if method == "initialize":
             self.session_id = self._version = None
         if method == "server/discover":
-            with suppress(TimeoutError, Dropped):
+            with suppress(TimeoutError, Dropped, Unavailable):
                 async with asyncio.timeout(self.wire.limits.http_seconds * _DISCOVER_SHARE):
                     return await super().request(method, params)
-            raise Declined(Reason.TIMEOUT, "The server did not answer server/discover.")
+            raise Declined(Reason.UNREACHABLE, "The server did not answer server/discover.")
         try:
             reply = await super().request(method, params)
         except ScanError as error:
@@ -55,11 +55,12 @@ class StreamableChannel(HttpChannel):
                 self._version = _sendable(version.encode())
         return reply
 
-    async def end_session(self) -> None:
-        """A courtesy, so no failure of it counts."""
-        if self.session_id:
+    async def end_session(self, deadline: float) -> None:
+        """A courtesy, so no failure of it counts. `deadline` is on the event loop's clock."""
+        left = deadline - asyncio.get_running_loop().time()
+        if self.session_id and left > 0:
             with suppress(ScanError, TimeoutError):
-                async with asyncio.timeout(_GOODBYE_SECONDS):
+                async with asyncio.timeout(min(left, _GOODBYE_SECONDS)):
                     async with self.wire.open("DELETE", self.url, self._headers({})):
                         pass
 
@@ -78,6 +79,11 @@ class StreamableChannel(HttpChannel):
             except RpcError:
                 await response.linger()
                 raise
+            except ScanError as error:
+                if response.ok or isinstance(error, Declined):
+                    raise
+                # An error page that cannot be read says no more than its status.
+                raise unexpected(response.status, response.headers) from None
         return outcome if isinstance(outcome, Reply) else await self._resume(outcome, request)
 
     async def _read(self, response: Response, request: Message) -> Reply | EventParser:
@@ -114,7 +120,6 @@ class StreamableChannel(HttpChannel):
             await asyncio.sleep(_RESUME_SECONDS if wait is None else max(wait, _MIN_RESUME_SECONDS))
             headers = {**self._headers({}), "accept": b"text/event-stream", "last-event-id": last_id}
             async with self.wire.open("GET", self.url, headers) as response:
-                self._admit(response)
                 if response.status != 200:
                     break
                 events = EventStream(response)
