@@ -1,0 +1,225 @@
+"""From a catalogue entry's package to an Attempt."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from crawler.attempt import Attempt
+from crawler.entry import Command, Package
+from crawler.errors import Reason, ScanError
+from crawler.limits import Limits
+from crawler.packages import names, runtimes
+from crawler.packages.commands import command_job, command_target
+from crawler.packages.installation import Installer
+from crawler.packages.ladder import Ladder, Outcome, Start
+from crawler.packages.npm import NpmInstaller
+from crawler.packages.oci import ImageInstaller, require_public_registry
+from crawler.packages.pypi import PypiInstaller
+from crawler.packages.reporting import attempt_of, with_sandbox_paths
+from crawler.packages.runtime_arguments import Hints, read_hints
+from crawler.packages.runtimes import Runtime
+from crawler.packages.served import Endpoint, list_over_http
+from crawler.packages.workspace import Workspace, open_workspace
+from crawler.sandbox.base import Sandbox
+from crawler.sandbox.choice import Sandboxes
+from crawler.sandbox.container import Containers
+from crawler.sandbox.unconfined import Unconfined
+from crawler.snapshot import Source
+from crawler.stdio import list_over_stdio
+
+_TRANSPORTS = ("stdio", "streamable-http", "sse")
+
+
+class PackageScanner:
+    """`notify` gets messages for the operator. `allow_private` admits images from any registry."""
+
+    def __init__(
+        self,
+        limits: Limits,
+        *,
+        sandbox: str = "auto",
+        cache_dir: Path,
+        notify: Callable[[str], None] = lambda _: None,
+        allow_private: bool = False,
+    ) -> None:
+        self._limits = limits
+        self._cache_dir = cache_dir
+        self._notify = notify
+        self._allow_private = allow_private
+        self._sandboxes = Sandboxes(sandbox, limits)
+        self._turns = asyncio.Semaphore(limits.packages_at_once)
+        self._running: set[asyncio.Future[Attempt]] = set()
+        self._said: set[str] = set()
+        self._other_pythons: list[Runtime] | None = None
+
+    async def scan(self, package: Package, trusted: bool = False) -> Attempt:
+        """`trusted` lets it run without a sandbox where there is none."""
+        return await self._attempt(names.package_target(package), partial(self._scan, package, trusted))
+
+    async def scan_command(self, command: Command, trusted: bool) -> Attempt:
+        """A trusted command always runs outside the sandbox, since it needs the user's own files."""
+        return await self._attempt(command_target(command), partial(self._scan_command, command, trusted))
+
+    async def close(self) -> None:
+        """End the scans that are still running, and wait until nothing of them is left."""
+        for scan in self._running:
+            scan.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+
+    async def _attempt(self, target: str, scan: Callable[[Workspace], Awaitable[Attempt]]) -> Attempt:
+        async def in_turn() -> Attempt:
+            async with self._turns, open_workspace(self._cache_dir, self._limits) as workspace:
+                return await scan(workspace)
+
+        task = asyncio.ensure_future(in_turn())
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        try:
+            return await task
+        except ScanError as error:
+            if error.reason is Reason.NOT_SCANNED:
+                self._say_once(error.detail)
+            return Attempt.failed(Source.STDIO, target, error)
+        except Exception as error:  # One odd package must not cost the others their results.
+            logging.getLogger(__name__).debug("Scanning %s failed", target, exc_info=True)
+            self._notify(f"{target} was not scanned: {type(error).__name__}: {error}")
+            detail = "The scanner met a fault of its own while it ran the package."
+            return Attempt.failed(Source.STDIO, target, ScanError(Reason.NOT_SCANNED, detail))
+
+    async def _scan(self, package: Package, trusted: bool, workspace: Workspace) -> Attempt:
+        if package.transport.type not in _TRANSPORTS:
+            raise _unsupported(f"The transport “{package.transport.type[:40]}” is")
+        hints = read_hints(package)
+        async with AsyncExitStack() as stack:
+            if package.registry_type == "oci":
+                sandbox, installer = await self._for_image(package, trusted, workspace, stack)
+            else:
+                sandbox, installer = await self._for_index(package, hints, trusted, workspace)
+            outcome = await Ladder(package, hints, partial(self._launch, package, sandbox)).climb(installer)
+        return attempt_of(package, outcome, workspace, sandboxed=sandbox.name != "none")
+
+    async def _for_image(
+        self, package: Package, trusted: bool, workspace: Workspace, stack: AsyncExitStack
+    ) -> tuple[Sandbox, Installer]:
+        name = names.image_name(package)
+        any_source = trusted or self._allow_private
+        if not any_source:
+            require_public_registry(name)
+        sandbox = await self._sandboxes.for_images()
+        if sandbox is None:
+            self._explain_sandboxes()
+            raise ScanError(Reason.NOT_SCANNED, "The scanner lacks Podman or Docker, which images need.")
+        await stack.enter_async_context(sandbox.engine.borrowing(str(name)))
+        return sandbox, ImageInstaller(name, sandbox.engine, workspace, may_be_local=any_source)
+
+    async def _for_index(
+        self, package: Package, hints: Hints, trusted: bool, workspace: Workspace
+    ) -> tuple[Sandbox, Installer]:
+        target = names.package_target(package)
+        if package.registry_type == "npm":
+            release, npm = names.npm_release(package), runtimes.find_npm()
+            sandbox = await self._sandbox(target, trusted, workspace)
+            node = await runtimes.host_node() if sandbox.uses_host_runtimes else runtimes.node_image()
+            await self._prepare(sandbox, node)
+            return sandbox, NpmInstaller(release, npm, node, workspace, sandbox)
+        if package.registry_type == "pypi":
+            release = names.pypi_release(package)
+            release = replace(release, extras=tuple(dict.fromkeys([*release.extras, *hints.extras])))
+            sandbox = await self._sandbox(target, trusted, workspace)
+            pythons, prepare = partial(self._pythons, sandbox), partial(self._prepare, sandbox)
+            return sandbox, PypiInstaller(release, hints.module, pythons, prepare, workspace, sandbox)
+        raise _unsupported(f"Packages of the type “{package.registry_type[:40]}” are")
+
+    async def _launch(self, package: Package, sandbox: Sandbox, start: Start) -> Outcome:
+        job = start.installation.job(start.program, start.inputs, writable=start.writable)
+        url = ""
+        async with AsyncExitStack() as stack:
+            if start.over_http:
+                endpoint = Endpoint.of(package)
+                python = await anext(self._pythons(sandbox))
+                await self._prepare(sandbox, python)
+                server, bridge = await stack.enter_async_context(
+                    sandbox.start_pair(job, endpoint.bridge(python))
+                )
+            else:
+                server = await stack.enter_async_context(sandbox.start(job))
+            try:
+                if start.over_http:
+                    snapshot, url = await list_over_http(server, bridge, endpoint, self._limits)
+                else:
+                    snapshot = await list_over_stdio(server, self._limits)
+            except ScanError as error:
+                return Outcome(start, error, server.output)
+            return Outcome(start, snapshot, server.output, url)
+
+    async def _scan_command(self, command: Command, trusted: bool, workspace: Workspace) -> Attempt:
+        target = command_target(command)
+        job = command_job(command, sandboxed=not trusted)
+        sandbox = (
+            self._unconfined(target, workspace) if trusted else await self._sandbox(target, False, workspace)
+        )
+        if not sandbox.uses_host_runtimes:
+            raise ScanError(Reason.NOT_SCANNED, "On this system, only a command marked trusted can be run.")
+        secrets = [text for text in (*command.env.values(), *command.argv[1:]) if len(text) >= 8]
+        try:
+            async with sandbox.start(job) as process:
+                snapshot = await list_over_stdio(process, self._limits, secrets)
+        except ScanError as error:
+            if not trusted:
+                self._say_once(
+                    f"{target} saw only the files that it names. If it needs others, mark it trusted."
+                )
+            raise ScanError(error.reason, error.detail.replace(str(Path.home()), "~")) from None
+        if not snapshot.tools:
+            raise ScanError(Reason.NO_TOOLS, "The server starts, but lists no tools.")
+        return Attempt(Source.STDIO, target, with_sandbox_paths(snapshot, workspace))
+
+    async def _sandbox(self, target: str, trusted: bool, workspace: Workspace) -> Sandbox:
+        if sandbox := await self._sandboxes.for_packages():
+            return sandbox
+        self._explain_sandboxes()
+        if not trusted:
+            raise ScanError(
+                Reason.NOT_SCANNED, "The scanner has no sandbox, and runs no package without one."
+            )
+        return self._unconfined(target, workspace)
+
+    def _unconfined(self, target: str, workspace: Workspace) -> Sandbox:
+        self._say_once(f"Running {target} without a sandbox, as it is trusted. Its environment is cleared.")
+        return Unconfined(self._limits, workspace.home)
+
+    async def _pythons(self, sandbox: Sandbox) -> AsyncIterator[Runtime]:
+        if sandbox.uses_host_runtimes:
+            yield runtimes.own_python()
+            if self._other_pythons is None:
+                self._other_pythons = await runtimes.other_pythons()
+        for python in (self._other_pythons or []) if sandbox.uses_host_runtimes else runtimes.python_images():
+            yield python
+
+    async def _prepare(self, sandbox: Sandbox, runtime: Runtime) -> None:
+        if (
+            runtime.image
+            and isinstance(sandbox, Containers)
+            and not await sandbox.engine.inspect(runtime.image)
+        ):
+            async with asyncio.timeout(self._limits.install_seconds):
+                if (await sandbox.engine.run("pull", "--quiet", runtime.image)).status:
+                    raise ScanError(Reason.NOT_SCANNED, "The scanner could not pull a runtime's image.")
+
+    def _explain_sandboxes(self) -> None:
+        if problems := self._sandboxes.problems.values():
+            self._say_once(f"Sandboxes: {'; '.join(problems)}.")
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._notify(message)
+
+
+def _unsupported(subject: str) -> ScanError:
+    detail = f"{subject} not run here. The maintainers can send a snapshot instead."
+    return ScanError(Reason.UNSUPPORTED_PACKAGE, detail)
