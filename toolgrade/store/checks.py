@@ -62,30 +62,36 @@ class Checks:
         )
 
     def get(self, id: str, *, since: str) -> StoredCheck | None:
-        return _check(self._db.row(f"{_SELECT} WHERE id = ? AND requested_at > ?", [id, since]))
+        row = self._db.row(f"{_SELECT} WHERE id = ? AND requested_at > ?", [id, since])
+        return _check(row) if row else None
 
-    def latest(self, url: str, *, since: str) -> StoredCheck | None:
+    def latest_id(self, url: str, *, since: str) -> str | None:
         """The newest check of this very URL that did not break."""
-        query = f"{_SELECT} WHERE url = ? AND requested_at > ? AND status != ? ORDER BY rowid DESC LIMIT 1"
-        return _check(self._db.row(query, [url, since, CheckStatus.FAILED]))
+        query = "SELECT id FROM checks WHERE url = ? AND requested_at > ? AND status != ? ORDER BY rowid DESC"
+        row = self._db.row(f"{query} LIMIT 1", [url, since, CheckStatus.FAILED])
+        return row["id"] if row else None
 
-    def pending(self) -> list[tuple[str, str]]:
+    def pending(self, limit: int) -> list[tuple[str, str]]:
         """The id and URL of each, oldest first."""
-        query = "SELECT id, url FROM checks WHERE finished_at IS NULL ORDER BY requested_at"
-        return [(id, url) for id, url in self._db.rows(query)]
+        query = "SELECT id, url FROM checks WHERE finished_at IS NULL ORDER BY requested_at, rowid LIMIT ?"
+        return [(id, url) for id, url in self._db.rows(query, [limit])]
 
     def start(self, id: str) -> int | None:
         """How often it has now been started, or None if it is over."""
         query = "UPDATE checks SET status = ?, starts = starts + 1 WHERE id = ? AND finished_at IS NULL"
         if not self._db.run(query, [CheckStatus.RUNNING, id]):
             return None
-        return int(next(self._db.rows("SELECT starts FROM checks WHERE id = ?", [id]))[0])
+        row = self._db.row("SELECT starts FROM checks WHERE id = ?", [id])
+        return row["starts"] if row else None
 
     def finish(self, id: str, at: str, result: dict[str, Any], server: str | None) -> None:
         self._end(id, CheckStatus.DONE, at, server, None, json.dumps(result, separators=(",", ":")))
 
     def fail(self, id: str, at: str, error: str) -> None:
         self._end(id, CheckStatus.FAILED, at, None, error, None)
+
+    def any_until(self, moment: str) -> bool:
+        return self._db.row("SELECT 1 FROM checks WHERE requested_at <= ? LIMIT 1", [moment]) is not None
 
     def delete_until(self, moment: str) -> int:
         return self._db.run("DELETE FROM checks WHERE requested_at <= ?", [moment])
@@ -98,9 +104,7 @@ class Checks:
         )
 
 
-def _check(row: Row | None) -> StoredCheck | None:
-    if row is None:
-        return None
+def _check(row: Row) -> StoredCheck:
     return StoredCheck(
         id=row["id"],
         url=row["url"],

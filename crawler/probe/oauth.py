@@ -1,0 +1,102 @@
+"""OAuth discovery without signing in: the challenge, the resource's metadata, then each issuer's."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from urllib.parse import urlsplit
+
+from crawler.errors import ScanError
+from crawler.http.wire import parse_url
+from crawler.probe.challenge import parse_challenges
+from crawler.probe.documents import Fetched, Fetcher
+from crawler.probe.record import Issuer, Metadata, SignIn
+from crawler.probe.target import MAX_URL_LENGTH, origin_of, without_credentials
+from crawler.strict_json import parse_json
+
+# The server chooses these addresses, so it must not be able to send us to many.
+MOST_ISSUERS = 3
+_RESOURCE = "/.well-known/oauth-protected-resource"
+_OAUTH = "/.well-known/oauth-authorization-server"
+_OPENID = "/.well-known/openid-configuration"
+# An object with none of its kind's keys is some other page, such as a catch-all route's.
+_RESOURCE_KEYS = ("resource", "authorization_servers")
+_ISSUER_KEYS = ("issuer", "authorization_endpoint", "token_endpoint")
+
+
+async def discover_sign_in(fetcher: Fetcher, url: str, status: int, headers: Sequence[str]) -> SignIn:
+    challenges = parse_challenges(headers)
+    bearer = {
+        name: value
+        for challenge in reversed(challenges)
+        if challenge.scheme == "bearer"
+        for name, value in challenge.parameters.items()
+    }
+    pointer = bearer.get("resource_metadata") or None
+    search = _Search(fetcher, plain_http=urlsplit(url).scheme == "http")
+    resource = await search.find("protected resource metadata", resource_urls(url, pointer), _RESOURCE_KEYS)
+    names = list(dict.fromkeys(filter(None, resource.texts("authorization_servers"))))[:MOST_ISSUERS]
+    if resource.document is None:  # Servers built for 2025-03-26 are their own issuer.
+        issuers = [await search.issuer(origin_of(url), [origin_of(url) + _OAUTH])]
+    else:
+        issuers = await asyncio.gather(*(search.issuer(name, issuer_urls(name)) for name in names))
+    return SignIn(
+        status=status,
+        header=", ".join(headers) or None,
+        schemes=tuple(challenge.scheme for challenge in challenges),
+        pointer=pointer,
+        scope=bearer.get("scope"),
+        resource=resource,
+        issuers=tuple(issuers),
+    )
+
+
+def resource_urls(url: str, pointer: str | None) -> list[str]:
+    root, path = origin_of(url) + _RESOURCE, urlsplit(url).path
+    return list(dict.fromkeys(filter(None, [pointer, root + path if path.strip("/") else None, root])))
+
+
+def issuer_urls(issuer: str) -> list[str]:
+    try:
+        origin, path = origin_of(issuer), urlsplit(issuer).path.rstrip("/")
+    except ValueError:
+        return [issuer]
+    if parse_url(issuer) is None:
+        return [issuer]
+    return list(dict.fromkeys([origin + _OAUTH + path, origin + _OPENID + path, origin + path + _OPENID]))
+
+
+class _Search:
+    """`plain_http` lets a server under development, itself on http, name metadata that is too."""
+
+    def __init__(self, fetcher: Fetcher, *, plain_http: bool) -> None:
+        self._fetcher = fetcher
+        self._plain_http = plain_http
+
+    async def issuer(self, name: str, urls: Iterable[str]) -> Issuer:
+        return Issuer(name, await self.find("authorization server metadata", urls, _ISSUER_KEYS))
+
+    async def find(self, what: str, urls: Iterable[str], keys: Sequence[str]) -> Metadata:
+        tried, unseen = [], False
+        for url in urls:
+            fetched = await self._get(url)
+            problem = fetched.problem
+            if fetched.body is not None:
+                document = self._parse(fetched.body)
+                if isinstance(document, dict) and any(key in document for key in keys):
+                    return Metadata(url, document)
+                problem = "not a JSON document of this kind"
+            tried.append(f"{ascii(without_credentials(url)[:200])[1:-1]} ({problem})")
+            unseen = unseen or fetched.unseen
+        verb = "could be read" if unseen else "was found"
+        return Metadata(problem=f"No {what} {verb}. Tried: {'; '.join(tried)}.", unseen=unseen)
+
+    async def _get(self, url: str) -> Fetched:
+        parsed = parse_url(url) if len(url) <= MAX_URL_LENGTH and url.isprintable() else None
+        if parsed is None or not (parsed.scheme == "https" or self._plain_http):
+            return Fetched(problem="not an https URL")
+        return await self._fetcher.get(url)
+
+    def _parse(self, body: bytes) -> object:
+        try:
+            return parse_json(body, self._fetcher.wire.limits)
+        except (ValueError, ScanError):
+            return None

@@ -1,0 +1,153 @@
+"""What one probe saw. Everything that a check says is a pure function of this record."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from crawler.snapshot import Snapshot
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    AUTH_REQUIRED = "auth_required"
+    UNREACHABLE = "unreachable"
+    TIMEOUT = "timeout"
+    PROTOCOL_ERROR = "protocol_error"
+    BLOCKED = "blocked"
+
+    @property
+    def answered(self) -> bool:
+        """Whether a working server is there. Asking for sign-in counts."""
+        return self in (Outcome.OK, Outcome.AUTH_REQUIRED)
+
+
+class Era(StrEnum):
+    MODERN = "modern"  # server/discover, then requests that stand alone.
+    LEGACY = "legacy"  # initialize, over Streamable HTTP.
+    LEGACY_SSE = "legacy-sse"  # initialize, over HTTP+SSE.
+
+
+class DomainToken(StrEnum):
+    """What /.well-known/openai-apps-challenge held. The token itself is never kept."""
+
+    PLAIN = "plain"
+    ABSENT = "absent"
+    JSON = "json"
+    LIST = "list"
+    UNSEEN = "unseen"
+
+
+class AuthType(StrEnum):
+    NONE = "none"
+    API_KEY = "api_key"
+    OAUTH2 = "oauth2"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Addresses:
+    ipv4: bool
+    ipv6: bool
+
+
+@dataclass(frozen=True)
+class Redirect:
+    source: str
+    target: str
+    status: int
+
+
+@dataclass(frozen=True)
+class Protocol:
+    era: Era
+    version: str | None  # The one that was agreed on.
+    versions: tuple[str, ...]  # All that the server named.
+    stateless: bool  # It set no session id.
+    discovered: bool = False  # It answered server/discover.
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """The search for one OAuth metadata document. `url` and `document` are set if it was found."""
+
+    url: str | None = None
+    document: dict[str, Any] | None = None
+    problem: str = ""  # Why it was not found, as a sentence.
+    unseen: bool = False  # A place where it may be did not answer, so its absence proves nothing.
+
+    def value(self, key: str) -> Any:
+        return (self.document or {}).get(key)
+
+    def text(self, key: str) -> str | None:
+        value = self.value(key)
+        return value if isinstance(value, str) and value else None
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        value = self.value(key)
+        return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()
+
+
+@dataclass(frozen=True)
+class Issuer:
+    """An authorization server, and its metadata (RFC 8414 or OpenID)."""
+
+    name: str
+    metadata: Metadata
+
+    @property
+    def identical(self) -> bool:
+        return self.metadata.text("issuer") == self.name
+
+
+@dataclass(frozen=True)
+class SignIn:
+    """What anyone can read of a server that wants credentials."""
+
+    status: int = 401
+    header: str | None = None  # Every WWW-Authenticate header, joined.
+    schemes: tuple[str, ...] = ()  # In lower case.
+    pointer: str | None = None  # The Bearer challenge's resource_metadata.
+    scope: str | None = None
+    resource: Metadata = Metadata()  # Protected resource metadata (RFC 9728).
+    issuers: tuple[Issuer, ...] = ()  # Those that `resource` names, or else the server's own origin.
+
+    @property
+    def type(self) -> AuthType:
+        if self.pointer or self.resource.document or any(each.metadata.document for each in self.issuers):
+            return AuthType.OAUTH2
+        return AuthType.API_KEY if self.schemes and not self.resource.unseen else AuthType.UNKNOWN
+
+
+@dataclass(frozen=True)
+class Probe:
+    url: str
+    outcome: Outcome
+    error: str | None = None
+    http_status: int | None = None
+    duration_ms: int = 0
+    latency_ms: int | None = None  # Until the first response's headers.
+    addresses: Addresses | None = (
+        None  # None if the name did not resolve, which may be our own network's fault.
+    )
+    private: bool = False  # The host has an address that is not public.
+    redirects: tuple[Redirect, ...] = ()
+    other_host: str | None = None  # Where a redirect that left the host pointed.
+    protocol: Protocol | None = None
+    handshake: dict[str, Any] = field(default_factory=dict)
+    snapshot: Snapshot | None = None  # Only ever a whole listing.
+    pages: tuple[dict[str, Any], ...] = ()  # The tools/list results, as they were sent.
+    sign_in: SignIn | None = None
+    domain_token: DomainToken = DomainToken.UNSEEN
+
+    @property
+    def list_ttl_ms(self) -> int | float | None:
+        ttl = self.pages[0].get("ttlMs") if self.pages else None
+        return ttl if isinstance(ttl, int | float) and not isinstance(ttl, bool) else None
+
+    @property
+    def instructions(self) -> str | None:
+        text = self.handshake.get("instructions")
+        return text if isinstance(text, str) else None
+
+    def server_field(self, key: str) -> str | None:
+        return Snapshot([], self.handshake).server_field(key)

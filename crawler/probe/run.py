@@ -1,0 +1,159 @@
+"""Probes one URL, within one deadline."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+import httpx
+
+from crawler.errors import Reason, ScanError
+from crawler.guard import AddressGuard, is_public
+from crawler.http import HttpScan, Wire
+from crawler.http.body import Response
+from crawler.limits import Limits
+from crawler.probe.documents import Fetcher, look_for_domain_token
+from crawler.probe.oauth import discover_sign_in
+from crawler.probe.record import Addresses, Era, Outcome, Probe, Protocol, Redirect
+from crawler.probe.target import without_credentials
+from crawler.session import STATELESS_VERSION
+from crawler.snapshot import Snapshot, Transport
+
+_NETWORK_SHARE = 0.85  # Of check_seconds. The rest is for closing the session and for scoring.
+_OUTCOMES = {
+    Reason.AUTH_REQUIRED: Outcome.AUTH_REQUIRED,
+    Reason.UNREACHABLE: Outcome.UNREACHABLE,
+    Reason.TIMEOUT: Outcome.TIMEOUT,
+    Reason.BLOCKED: Outcome.BLOCKED,
+    Reason.RATE_LIMITED: Outcome.BLOCKED,
+    Reason.REFUSED_ADDRESS: Outcome.BLOCKED,
+}
+
+
+class _ProbeWire(Wire):
+    """A wire with a check's bounds, which notes how soon it was first answered."""
+
+    def __init__(self, limits: Limits, guard: AddressGuard, user_agent: str | None) -> None:
+        # The waits for single steps are shares of http_seconds, and must fit inside the check.
+        limits = replace(limits, http_seconds=limits.check_seconds * 2 / 3)
+        size_limit = "check_response_bytes"
+        super().__init__(limits, guard, user_agent=user_agent, size_limit=size_limit, same_host_only=True)
+        self.latency_ms: int | None = None
+
+    @asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        url: str | httpx.URL,
+        headers: Mapping[str, bytes] | None = None,
+        body: bytes | None = None,
+    ) -> AsyncIterator[Response]:
+        sent = time.monotonic()
+        async with super().open(method, url, headers, body) as response:
+            if self.latency_ms is None:
+                self.latency_ms = _ms_since(sent)
+            yield response
+
+
+async def probe_server(
+    url: str, *, limits: Limits, guard: AddressGuard, user_agent: str | None = None
+) -> Probe:
+    """`url` has passed `parse_target`. Whatever the server does is an outcome, never an exception."""
+    started = time.monotonic()
+    seconds = limits.check_seconds * _NETWORK_SHARE
+    # Two wires, so that only the endpoint's own redirects and timing are recorded.
+    async with _ProbeWire(limits, guard, user_agent) as wire, _ProbeWire(limits, guard, user_agent) as aside:
+        fetcher = Fetcher(aside, asyncio.get_running_loop().time() + seconds)
+        async with asyncio.TaskGroup() as group:
+            token = group.create_task(look_for_domain_token(fetcher, url))
+            probe = await _converse(wire, fetcher, url, seconds)
+    return replace(probe, domain_token=token.result(), duration_ms=_ms_since(started))
+
+
+async def _converse(wire: _ProbeWire, fetcher: Fetcher, url: str, seconds: float) -> Probe:
+    scan = HttpScan(wire, url, discover_first=True)
+    try:
+        snapshot = await scan.run(time_limit="check_seconds", seconds=seconds)
+    except ScanError as error:
+        if error.reason is Reason.NO_TOOLS:
+            return _record(wire, scan, url, scan.session.snapshot(scan.channel.transport))
+        probe = _record(wire, scan, url, error)
+    else:
+        return _record(wire, scan, url, snapshot)
+    if probe.outcome is Outcome.AUTH_REQUIRED and (response := scan.response):
+        challenges = response.headers.get_list("www-authenticate")
+        return replace(
+            probe, error=None, sign_in=await discover_sign_in(fetcher, url, response.status, challenges)
+        )
+    return probe
+
+
+def _record(wire: _ProbeWire, scan: HttpScan, url: str, ending: Snapshot | ScanError) -> Probe:
+    host = httpx.URL(url).raw_host
+    addresses = wire.transport.addresses.get(host.decode(), ())
+    away = next((hop for hop in wire.redirects if hop.target.raw_host != host), None)
+    probe = Probe(
+        url=url,
+        outcome=Outcome.OK,
+        http_status=away.status if away else _status(wire, scan),
+        latency_ms=wire.latency_ms,
+        addresses=_families(addresses),
+        private=not all(map(is_public, addresses)),
+        redirects=tuple(
+            Redirect(without_credentials(str(hop.source)), without_credentials(str(hop.target)), hop.status)
+            for hop in wire.redirects[: wire.limits.redirects * 4]
+        ),
+        other_host=away.target.raw_host.decode() if away else None,
+        protocol=_protocol(scan, listed=isinstance(ending, Snapshot)),
+        handshake=scan.session.handshake,
+    )
+    if isinstance(ending, Snapshot):
+        return replace(probe, snapshot=ending, pages=tuple(scan.session.listing.results))
+    if away:
+        advice = f"The server redirects to another host, {probe.other_host}. Check the URL there directly."
+        return replace(probe, outcome=Outcome.PROTOCOL_ERROR, error=advice)
+    return replace(
+        probe,
+        outcome=_OUTCOMES.get(ending.reason, Outcome.PROTOCOL_ERROR),
+        error=ending.detail,
+        private=probe.private or ending.reason is Reason.REFUSED_ADDRESS,
+    )
+
+
+def _status(wire: Wire, scan: HttpScan) -> int | None:
+    if scan.response is None:
+        return wire.redirects[-1].status if wire.redirects else None
+    if scan.channel.transport is Transport.SSE and scan.response.ok:
+        return 200  # The stream's own, not that of the last message posted beside it.
+    return scan.response.status
+
+
+def _families(addresses: tuple[str, ...]) -> Addresses | None:
+    if not addresses:
+        return None
+    return Addresses(
+        ipv4=any(":" not in each for each in addresses), ipv6=any(":" in each for each in addresses)
+    )
+
+
+def _protocol(scan: HttpScan, *, listed: bool) -> Protocol | None:
+    session = scan.session
+    if not (listed or session.initialized or session.discovered):
+        return None
+    version = session.handshake.get("protocolVersion")
+    if scan.channel.transport is Transport.SSE:
+        era = Era.LEGACY_SSE
+    else:
+        era = Era.MODERN if not session.initialized and STATELESS_VERSION in session.versions else Era.LEGACY
+    return Protocol(
+        era=era,
+        version=version if isinstance(version, str) else None,
+        versions=tuple(session.versions),
+        stateless=era is not Era.LEGACY_SSE and scan.channel.session_id is None,
+        discovered=session.discovered,
+    )
+
+
+def _ms_since(moment: float) -> int:
+    return round((time.monotonic() - moment) * 1000)

@@ -1,0 +1,90 @@
+"""Decides whether a URL may be checked. A refusal never repeats the URL, which may hold a secret."""
+
+import re
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import httpx
+
+from crawler.errors import Reason, ScanError
+from crawler.guard import AddressGuard
+from crawler.http.wire import parse_url
+
+MAX_URL_LENGTH = 2048
+_SECRET_ENDINGS = ("token", "key", "secret", "password", "auth", "sig", "signature")
+_HOST = re.compile(r"[0-9a-f:.]+|(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
+_EXAMPLE = "such as https://mcp.example.com/mcp"
+
+
+class InvalidUrl(ValueError):
+    """The message says what is wrong and what to give instead."""
+
+
+def parse_target(text: str) -> str:
+    """The URL as typed, less surrounding space and any fragment, which no client sends."""
+    url = text.strip().strip("\ufeff\u200b").partition("#")[0]
+    if not url:
+        raise InvalidUrl(f"Give the URL of a remote MCP server, {_EXAMPLE}.")
+    if len(url) > MAX_URL_LENGTH:
+        raise InvalidUrl(f"The URL is longer than {MAX_URL_LENGTH} characters.")
+    if not url.lower().startswith(("https://", "http://")):
+        raise InvalidUrl(f"The URL must start with https:// or http://, {_EXAMPLE}.")
+    if not url.isprintable() or re.search(r"[\s\\]", url):
+        raise InvalidUrl("The URL holds a space, a backslash or an invisible character. Type it again.")
+    if re.search(r"\{[^{}]*\}", url):
+        raise InvalidUrl("The URL is a template. Replace each {placeholder} with a real value.")
+    try:
+        parts = urlsplit(url)
+        host, port = host_of(url), parts.port
+    except (ValueError, httpx.InvalidURL):
+        raise InvalidUrl(f"The URL's host or port is malformed. Give one {_EXAMPLE}.") from None
+    if "@" in parts.netloc:
+        raise InvalidUrl("The URL holds a user name or password. Take them out: a check sends no credential.")
+    if parse_url(url) is None or port == 0 or len(host) > 253 or not _HOST.fullmatch(host):
+        raise InvalidUrl(f"The URL's host or port is malformed. Give one {_EXAMPLE}.")
+    if ending := _secret_ending(parts.query):
+        raise InvalidUrl(
+            f'The URL has a query parameter whose name ends in "{ending}", so it may carry a credential. '
+            "Take it out: a check sends no credential."
+        )
+    return url
+
+
+async def refuse_plainly_private(url: str) -> None:
+    """Refuse what is private on its face. The guard vets other names as they are dialled."""
+
+    async def no_lookup(_host: str) -> list[str]:
+        return []
+
+    try:
+        await AddressGuard(resolver=no_lookup).vet(host_of(url))
+    except ScanError as error:
+        if error.reason is Reason.REFUSED_ADDRESS:
+            raise InvalidUrl(
+                "Private, loopback and internal addresses are not checked from here. "
+                "Run toolgrade check on a machine that can reach the server."
+            ) from None
+
+
+def host_of(url: str) -> str:
+    """One spelling for each host: ASCII, lower case, no final dot."""
+    return httpx.URL(url).raw_host.decode("ascii").lower().removesuffix(".")
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def without_credentials(url: str) -> str:
+    """A URL that a server gave us, made fit to record: no userinfo, and no query that may hold a secret."""
+    address, _, query = re.sub(r"(?<=//)[^/?#]*@", "", url.partition("#")[0], count=1).partition("?")
+    return f"{address}?{query}" if query and not _secret_ending(query) else address
+
+
+def _secret_ending(query: str) -> str | None:
+    for name, _ in parse_qsl(query.replace(";", "&"), keep_blank_values=True):
+        folded = re.sub(r"[\W_]", "", unquote(name).lower())
+        for ending in _SECRET_ENDINGS:
+            if folded.endswith(ending):
+                return ending
+    return None

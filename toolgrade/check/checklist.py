@@ -1,0 +1,156 @@
+"""A directory's requirements, and what they come to for one server."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any
+
+from crawler.probe.record import Metadata, Outcome, SignIn
+from toolgrade.check.evidence import Evidence, Surface
+from toolgrade.check.verdict import Status, Verdict, not_applicable, unknown, yours
+
+# When the directories' submission and sign-in pages were read. Change it with the items.
+DOCS_READ_ON = "2026-09-25"
+SUMMARY_KEYS = ("blockers", "warnings", "review", "unknown", "manual")
+
+Judge = Callable[[Evidence], Verdict]
+
+
+class Level(StrEnum):
+    MUST = "must"
+    SHOULD = "should"
+
+
+class Kind(StrEnum):
+    AUTO = "auto"
+    HEURISTIC = "heuristic"
+    MANUAL = "manual"
+
+
+@dataclass(frozen=True)
+class Requirement:
+    id: str  # Without the directory's prefix.
+    title: str
+    source: str
+    judge: Judge
+    level: Level = Level.MUST
+    kind: Kind = Kind.AUTO
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    directory: str
+    title: str
+    level: Level
+    kind: Kind
+    source: str
+    status: Status
+    detail: str
+
+    @property
+    def bucket(self) -> str | None:
+        """The count of the summary that this item adds to."""
+        match self.status:
+            case Status.FAIL:
+                return "blockers"
+            case Status.WARN:
+                return "review" if self.kind is Kind.HEURISTIC else "warnings"
+            case Status.UNKNOWN | Status.MANUAL:
+                return self.status.value
+        return None
+
+
+@dataclass(frozen=True)
+class Readiness:
+    directory: str
+    name: str
+    docs: str
+    items: tuple[Item, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = Counter(item.bucket for item in self.items)
+        return {
+            "directory": self.directory,
+            "name": self.name,
+            "docs": self.docs,
+            "checked_on": DOCS_READ_ON,
+            "summary": {key: counts[key] for key in SUMMARY_KEYS},
+            "items": [{key: str(value) for key, value in asdict(item).items()} for item in self.items],
+        }
+
+
+@dataclass(frozen=True)
+class Checklist:
+    directory: str
+    name: str
+    docs: str
+    requirements: tuple[Requirement, ...]
+
+    def apply(self, evidence: Evidence) -> Readiness:
+        items = tuple(self._item(each, each.judge(evidence)) for each in self.requirements)
+        return Readiness(self.directory, self.name, self.docs, items)
+
+    def _item(self, asked: Requirement, verdict: Verdict) -> Item:
+        may_fail = asked.level is Level.MUST and asked.kind is Kind.AUTO
+        return Item(
+            id=f"{self.directory}.{asked.id}",
+            directory=self.directory,
+            title=asked.title,
+            level=asked.level,
+            kind=asked.kind,
+            source=asked.source,
+            status=Status.WARN if verdict.status is Status.FAIL and not may_fail else verdict.status,
+            detail=verdict.detail,
+        )
+
+
+def manual(id: str, title: str, source: str, advice: str | Judge) -> Requirement:
+    """Something that nobody can see from outside."""
+    judge = (lambda _: yours(advice)) if isinstance(advice, str) else advice
+    return Requirement(id, title, source, judge, kind=Kind.MANUAL)
+
+
+def hidden(evidence: Evidence, what: str) -> Verdict:
+    """The mark for something that the server did not let us see."""
+    if evidence.probe.outcome is Outcome.AUTH_REQUIRED:
+        return unknown(f"{what} cannot be seen without signing in.")
+    return unknown(f"{what} could not be seen: the server gave no usable answer.")
+
+
+def of_tools(judge: Callable[[Surface], Verdict]) -> Judge:
+    """Ask `judge` only about a whole tool list that has tools in it."""
+
+    def gated(evidence: Evidence) -> Verdict:
+        surface = evidence.surface
+        if surface is None:
+            return hidden(evidence, "The tool list")
+        if not surface.tools and not surface.unreadable:
+            return not_applicable("The server lists no tools.")
+        verdict = judge(surface)
+        if surface.unreadable and verdict.status in (Status.PASS, Status.NA):
+            return unknown(
+                "The list holds an entry that is not a tool with a name, which could not be checked."
+            )
+        return verdict
+
+    return gated
+
+
+def of_sign_in(judge: Callable[[SignIn, str], Verdict]) -> Judge:
+    """Ask `judge`, which also gets the server's URL, only about a server that wants sign-in."""
+
+    def gated(evidence: Evidence) -> Verdict:
+        probe = evidence.probe
+        if probe.sign_in:
+            return judge(probe.sign_in, probe.url)
+        if probe.outcome is Outcome.OK:
+            return not_applicable("The server lists its tools without sign-in.")
+        return hidden(evidence, "Whether sign-in is needed")
+
+    return gated
+
+
+def not_found(metadata: Metadata) -> Verdict:
+    return Verdict(Status.UNKNOWN if metadata.unseen else Status.FAIL, metadata.problem)

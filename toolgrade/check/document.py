@@ -1,0 +1,74 @@
+"""A check as the API, the MCP tool and `toolgrade check --json` give it. Reports are written from this."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+from urllib.parse import quote
+
+from crawler.probe.record import Outcome
+from toolgrade.check.checklist import DOCS_READ_ON
+from toolgrade.store.checks import CheckStatus, StoredCheck
+
+Document = dict[str, Any]
+Link = Callable[[str], str]  # From a path of the service to its absolute URL.
+
+LONGEST_WAIT = 25
+_PUBLISHING = "https://modelcontextprotocol.io/registry/quickstart"
+
+
+def document_of(check: StoredCheck, link: Link | None = None) -> Document:
+    """Without `link` the check is a local one, which has no id and no page."""
+    result = check.result
+    if result and check.server:
+        result = result | {"server": check.server, "server_json": None}
+    read_on = result["readiness"][0]["checked_on"] if result else DOCS_READ_ON
+    document: Document = {
+        "id": check.id if link else None,
+        "status": check.status.value,
+        "url": check.url,
+        "requested_at": check.requested_at,
+        "finished_at": check.finished_at,
+        "server": check.server,
+        "page": link(f"check/{check.id}") if link else None,
+        "disclaimer": (
+            f"Requirements change; the directories' documentation was last read on {read_on}. "
+            "This is neither an audit nor an approval: a directory may still refuse a clean result."
+        ),
+        "next_actions": list(_next_actions(check, link)),
+    }
+    if check.error:
+        document["error"] = check.error
+    if result:
+        document["result"] = result
+    return document
+
+
+def _next_actions(check: StoredCheck, link: Link | None) -> Iterator[dict[str, Any]]:
+    def action(name: str, description: str, href: str | None = None, **arguments: object) -> dict[str, Any]:
+        return {"action": name, "description": description, "href": href, "arguments": arguments}
+
+    if check.pending and link:
+        href = link(f"v1/check/{check.id}?wait={LONGEST_WAIT}")
+        yield action("poll", "The check is not over. Ask for it again by its id.", href, id=check.id)
+    if check.status is CheckStatus.FAILED:
+        yield action("retry", "The check broke on our side. Ask for a new one.", url=check.url)
+    if not check.result:
+        return
+    outcome = Outcome(check.result["probe"]["outcome"])
+    if not outcome.answered:
+        yield action("fix_server", "Put right what probe.error names, then check again.", url=check.url)
+    for directory in check.result["readiness"]:
+        if blockers := [item["id"] for item in directory["items"] if item["status"] == "fail"]:
+            description = f"Fix what the {directory['name']} would refuse."
+            yield action("fix_blockers", description, directory["docs"], items=blockers)
+    if outcome is Outcome.AUTH_REQUIRED:
+        description = (
+            "To check the tools, run toolgrade lint with --header and --directory all on your machine."
+        )
+        yield action("lint_locally", description, url=check.url)
+    if check.server and link:
+        href = link(f"claim?server={quote(check.server, safe='/')}")
+        description = "Claim the listed server for hourly probes, alerts and the verified badge."
+        yield action("claim", description, href, server=check.server)
+    elif outcome.answered:
+        description = "If the server is in no registry, publish it, starting from result.server_json."
+        yield action("publish", description, _PUBLISHING)

@@ -1,0 +1,98 @@
+"""A probe, with its tool list read once for every item that asks about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from crawler.probe.record import Probe
+from scoring.printable import shorten
+from scoring.review import Directory, Listing, ReviewFinding, review
+from scoring.review.subject import Tool
+from scoring.schema import Schema, normalise_all
+from toolgrade.check.verdict import listed, quoted
+
+# The rules of `lint --directory` that items rest on, so that the two never disagree.
+DESCRIPTION_NOT_STRING = "tool-description-not-string"
+NAME_COLLISION = "tool-name-collision"
+DESCRIPTION_MISSING = "description-missing"
+TITLE_MISSING = "directory-tool-title-missing"
+SAFETY_HINTS = "directory-claude-safety-hints"
+HINTS_NOT_EXPLICIT = "directory-hints-not-explicit"
+HINTS_CONTRADICT = "directory-hints-contradict"
+READ_WRITE_TOOL = "directory-read-write-tool"
+HIDDEN_CONTENT = "directory-hidden-content"
+NAME_TOO_LONG = "directory-tool-name-too-long"
+
+
+class Hit(NamedTuple):
+    subject: str  # The tool's name, quoted.
+    described: str  # The place, and what was found there.
+
+
+class Text(NamedTuple):
+    place: str
+    text: str
+
+
+class Inputs(NamedTuple):
+    tool: dict[str, Any]
+    schema: Schema
+
+
+@dataclass(frozen=True)
+class Surface:
+    tools: list[dict[str, Any]]  # Each has a string name.
+    unreadable: int  # Entries that do not.
+    findings: tuple[ReviewFinding, ...]
+    texts: list[Text]  # All that a model is shown.
+    inputs: list[Inputs]
+
+    @classmethod
+    def of(cls, entries: list[Any], handshake: dict[str, Any]) -> "Surface":
+        tools = [each for each in entries if isinstance(each, dict) and isinstance(each.get("name"), str)]
+        listing = Listing(entries, handshake)
+        schemas = normalise_all([tool.get("inputSchema") for tool in tools])
+        return cls(
+            tools=tools,
+            unreadable=len(entries) - len(tools),
+            findings=review(listing, (Directory.CLAUDE, Directory.OPENAI)).findings,
+            texts=[Text("the server's instructions", listing.instructions), *_texts(tools)],
+            inputs=[Inputs(*pair) for pair in zip(tools, schemas, strict=True)],
+        )
+
+    def hits(self, rule: str, *variants: str) -> list[Hit]:
+        return [
+            Hit(
+                finding.location if finding.tool is None else quoted(finding.tool),
+                f"{shorten(finding.location, 160)} ({shorten(finding.detail, 160)})",
+            )
+            for finding in self.findings
+            if finding.rule == rule and (not variants or set(variants) & set(finding.variants))
+        ]
+
+    def named(self, rule: str, *variants: str) -> str:
+        """The first few tools that break the rule; empty if none does."""
+        return listed(hit.subject for hit in self.hits(rule, *variants))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    probe: Probe
+    surface: Surface | None  # None unless the whole list was read.
+
+    @classmethod
+    def of(cls, probe: Probe) -> "Evidence":
+        return cls(probe, Surface.of(probe.snapshot.tools, probe.handshake) if probe.snapshot else None)
+
+    @property
+    def is_https(self) -> bool:
+        return self.probe.url.lower().startswith("https:")
+
+
+def _texts(tools: list[dict[str, Any]]) -> Iterator[Text]:
+    for index, entry in enumerate(tools):
+        tool, place = Tool(index, entry), quoted(entry["name"])
+        yield from (Text(place, text) for _, text in tool.texts())
+        for node in tool.subschemas:
+            if isinstance(description := node.schema.get("description"), str):
+                yield Text(f"the inputs of {place}", description)

@@ -1,0 +1,173 @@
+"""The score, as on a server's page, and the marks that stand beside it without changing it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from crawler.probe.record import Era, SignIn
+from scoring.engine import lint
+from scoring.printable import shorten
+from scoring.report import CATEGORIES, Report
+from toolgrade.check import patterns
+from toolgrade.check import shared_items as shared
+from toolgrade.check.checklist import Judge, hidden, not_found, of_sign_in, of_tools
+from toolgrade.check.conformance import objections
+from toolgrade.check.evidence import HIDDEN_CONTENT, Evidence, Surface
+from toolgrade.check.verdict import Mark, Status, Verdict, failed, listed, not_applicable, passed, warned
+
+_MOST_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Quality:
+    marks: tuple[Mark, ...]
+    report: Report | None  # None when the tools could not be read.
+
+    def to_dict(self) -> dict[str, Any]:
+        report = self.report.to_dict() if self.report else None
+        scores = self.report.scores if self.report else None
+        if report:
+            report["findingsOmitted"] = len(report["findings"][_MOST_ROWS:])
+            report |= {key: report[key][:_MOST_ROWS] for key in ("findings", "toolTokens")}
+        return {
+            "score": scores.composite if scores else None,
+            "grade": scores.grade if scores else None,
+            "label": label(scores.composite if scores else None),
+            "components": report["scores"]["categories"] if report and scores else dict.fromkeys(CATEGORIES),
+            "checks": [mark.to_dict() for mark in self.marks],
+            "drivers": [
+                sign + mark.id
+                for sign, status in (("-", Status.FAIL), ("~", Status.WARN))
+                for mark in self.marks
+                if mark.status is status
+            ],
+            "flags": [],
+            "tool_count": report["stats"]["toolCount"] if report else None,
+            "token_estimate": report["stats"]["approxTokens"] if report else None,
+            "report": report,
+        }
+
+
+def label(score: int | None) -> str:
+    if score is None:
+        return "not scored"
+    return "good" if score >= 80 else "needs work" if score >= 60 else "poor"
+
+
+def measure(evidence: Evidence, checked_at: str) -> Quality:
+    marks = []
+    for id, judge in MARKS.items():
+        verdict = judge(evidence)
+        marks.append(
+            Mark(id, Status.NA if verdict.status is Status.UNKNOWN else verdict.status, verdict.detail)
+        )
+    probe = evidence.probe
+    if probe.snapshot is None:
+        return Quality(tuple(marks), None)
+    name, version = (
+        shorten(text, 200) if (text := probe.server_field(k)) else None for k in ("name", "version")
+    )
+    report = lint(probe.snapshot.tools)
+    about = replace(report, server_name=name, server_version=version, source="http", captured_at=checked_at)
+    return Quality(tuple(marks), about)
+
+
+def _modern(evidence: Evidence) -> Verdict:
+    if evidence.probe.protocol is None:
+        return hidden(evidence, "The protocol version")
+    if evidence.probe.protocol.discovered:
+        return passed("It answers server/discover and speaks 2026-07-28.")
+    return warned("It does not offer version 2026-07-28 through server/discover.")
+
+
+def _stateless(evidence: Evidence) -> Verdict:
+    if evidence.probe.protocol is None:
+        return hidden(evidence, "Whether it needs a session")
+    if evidence.probe.protocol.stateless:
+        return passed("It needs no session.")
+    return warned("It opens a session, which ties each client to one instance of the server.")
+
+
+def _list_ttl(evidence: Evidence) -> Verdict:
+    probe = evidence.probe
+    if probe.protocol is None or probe.snapshot is None:
+        return hidden(evidence, "The tool list")
+    if probe.protocol.era is not Era.MODERN:
+        return not_applicable("ttlMs came with version 2026-07-28.")
+    if probe.list_ttl_ms is None:
+        return warned("The tool list has no ttlMs, so clients cannot tell how long to keep it.")
+    return passed(f"The tool list carries ttlMs ({probe.list_ttl_ms:,}).")
+
+
+def _conformance(evidence: Evidence) -> Verdict:
+    if evidence.probe.snapshot is None:
+        return hidden(evidence, "The tool list")
+    if found := listed(objections(evidence.probe)):
+        return failed(f"The official Python client would object: {found}.")
+    return passed("The official Python client would accept the tool list.")
+
+
+@of_sign_in
+def _prm(sign_in: SignIn, _url: str) -> Verdict:
+    if sign_in.resource.document is None:
+        return not_found(sign_in.resource)
+    return passed("Protected resource metadata is served.")
+
+
+@of_sign_in
+def _as_metadata(sign_in: SignIn, _url: str) -> Verdict:
+    metadata = shared.best_issuer(sign_in).metadata
+    if metadata.document is None:
+        return not_found(metadata)
+    pkce = shared.pkce(metadata)
+    return (
+        passed("Authorization server metadata is served, with S256.") if pkce.status is Status.PASS else pkce
+    )
+
+
+@of_sign_in
+def _cimd(sign_in: SignIn, _url: str) -> Verdict:
+    metadata = shared.best_issuer(sign_in).metadata
+    if metadata.unseen:
+        return not_found(metadata)
+    if shared.has_cimd(metadata):
+        return passed("Client ID metadata documents are supported.")
+    return warned(f"{shared.CIMD} is not declared. It is the preferred way to register a client.")
+
+
+@of_tools
+def _hidden_text(surface: Surface) -> Verdict:
+    hits = surface.hits(HIDDEN_CONTENT)
+    if tagged := surface.hits(HIDDEN_CONTENT, "tag-chars"):
+        return failed(f"Invisible tag characters carry text in {listed(hit.described for hit in tagged)}.")
+    if hits:
+        return warned(f"Text may be hidden in {listed(hit.described for hit in hits)}.")
+    return passed("No invisible, encoded or commented-out text was found.")
+
+
+@of_tools
+def _poisoning(surface: Surface) -> Verdict:
+    if found := patterns.poisoning(surface.texts):
+        return warned(
+            f"Pattern match: this text may tell the model to hide or override something: {listed(found)}."
+        )
+    return passed("Pattern match: no phrase that hides or overrides something was found.")
+
+
+def _no_history(_evidence: Evidence) -> Verdict:
+    return not_applicable("One check has no history.")
+
+
+MARKS: dict[str, Judge] = {
+    "protocol.modern": _modern,
+    "protocol.stateless": _stateless,
+    "protocol.transport": shared.transport,
+    "protocol.list_ttl": _list_ttl,
+    "protocol.conformance": _conformance,
+    "auth.prm": _prm,
+    "auth.as_metadata": _as_metadata,
+    "auth.cimd": _cimd,
+    "tools.hidden_text": _hidden_text,
+    "tools.poisoning": _poisoning,
+    "stability.changes": _no_history,
+    "stability.rewrite": _no_history,
+}

@@ -1,0 +1,78 @@
+"""The sentences about a result that the terminal report, the Markdown twin and the web page share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from toolgrade.linting.page import counted
+
+HEADLINES = {
+    "ok": "The server answered and listed its tools.",
+    "auth_required": "The server asks for sign-in, so its tools could not be read.",
+    "unreachable": "The server could not be reached.",
+    "timeout": "The server did not answer in time.",
+    "protocol_error": "The server gave no usable MCP answer.",
+    "blocked": "The check was not let through.",
+}
+LEGEND = {
+    "pass": "What we saw meets the item.",
+    "warn": "Worth fixing, or a recommendation rather than a rule.",
+    "fail": "What we saw breaks a rule of that directory.",
+    "unknown": "We could not see it: it is behind sign-in, or the server did not answer.",
+    "manual": "Nobody can see it from outside. It is yours to confirm.",
+    "na": "It does not apply to this server.",
+}
+ORDER = ("fail", "warn", "unknown", "manual", "pass", "na")  # What needs attention comes first.
+PATTERN_MATCH = "An item marked “pattern match” is a heuristic. It can ask for a review, and never fails."
+_ERAS = {"modern": "Streamable HTTP", "legacy": "Streamable HTTP with initialize", "legacy-sse": "HTTP+SSE"}
+_SIGN_IN = {"none": "none", "oauth2": "OAuth", "api_key": "a key or token; no OAuth metadata was found"}
+
+
+def tally(summary: dict[str, int]) -> str:
+    parts = (
+        (summary["warnings"], counted(summary["warnings"], "warning")),
+        (summary["review"], f"{summary['review']} to review"),
+        (summary["unknown"], f"{summary['unknown']} not seen"),
+        (summary["manual"], f"{summary['manual']} for you to confirm"),
+    )
+    return ", ".join(text for count, text in parts if count)
+
+
+def standing(summary: dict[str, int]) -> str:
+    """Never reads as clean when something was not seen."""
+    if summary["blockers"]:
+        return counted(summary["blockers"], "blocker")
+    return "Not fully checked" if summary["unknown"] else "No blocker seen"
+
+
+def why_unscored(probe: dict[str, Any]) -> str:
+    if probe["outcome"] == "auth_required":
+        return (
+            "The tools are behind sign-in. toolgrade lint, given --header, scores them on your own machine."
+        )
+    return "The server lists no tools." if probe["tools"] == [] else "The tools could not be read."
+
+
+def facts(probe: dict[str, Any]) -> list[tuple[str, str]]:
+    """What the probe saw, as labels and values. What it did not see is left out."""
+    return [(label, value) for label, value in _facts(probe) if value]
+
+
+def _facts(probe: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
+    protocol, auth, dns = probe["protocol"], probe["auth"], probe["dns"] or {}
+    yield "Server", " ".join(filter(None, probe["server_info"].values()))
+    if protocol["era"]:
+        yield (
+            "Transport",
+            f"{_ERAS[protocol['era']]}, {'no session' if protocol['stateless'] else 'a session'}",
+        )
+    yield "Versions", ", ".join(protocol["versions"])
+    yield "HTTP status", probe["http_status"] and str(probe["http_status"])
+    yield "First answer", None if probe["latency_ms"] is None else f"after {probe['latency_ms']:,} ms"
+    yield "Addresses", " and ".join(name for name in ("IPv4", "IPv6") if dns.get(name.lower()))
+    for hop in probe["redirects"]:
+        yield "Redirect", f"{hop['status']} from {hop['from']} to {hop['to']}"
+    yield "Sign-in", _SIGN_IN.get(auth["type"])
+    yield "WWW-Authenticate", auth["www_authenticate"]
+    yield "Resource metadata", auth["resource_metadata_url"]
+    yield "Issuer metadata", auth["authorization_server_metadata_url"]
+    yield "Scopes", " ".join(auth["scopes"])

@@ -1,0 +1,79 @@
+from typing import Annotated
+
+import typer
+
+from crawler.limits import Limits
+from toolgrade.errors import UserError
+from toolgrade.linting import arguments
+from toolgrade.linting.arguments import GATES, OUTPUT
+
+
+def check(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The endpoint of a remote MCP server.")],
+    directory: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="claude|openai|all", help="Fail on a blocker for this directory.", rich_help_panel=GATES
+        ),
+    ] = None,
+    fail_under: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, max=100, help="Fail below this score, or with none.", rich_help_panel=GATES
+        ),
+    ] = None,
+    as_json: arguments.AsJson = False,
+    as_markdown: arguments.AsMarkdown = False,
+    verbose: Annotated[
+        bool,
+        typer.Option(
+            "--verbose",
+            "-v",
+            help="Give every item's detail and source, and a starter server.json.",
+            rich_help_panel=OUTPUT,
+        ),
+    ] = False,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=1, max=3600, help="Time for the whole check.")
+    ] = Limits.check_seconds,
+) -> None:
+    """Probe a remote server once: its score, and what the Claude and OpenAI directories require of it.
+
+    It sends no credential and calls no tool. The exit status is 1 if the server gives no usable answer.
+    """
+    import asyncio
+
+    from crawler.guard import AddressGuard
+    from crawler.probe.target import InvalidUrl, parse_target
+    from toolgrade import clock
+    from toolgrade.check import run_check
+    from toolgrade.check.document import document_of
+    from toolgrade.check.gate import gate_failures, gated_directories
+    from toolgrade.check.report import write_report
+    from toolgrade.linting.output import Format, choose_format, emit, new_page, tell, to_json
+    from toolgrade.store.checks import CheckStatus, StoredCheck
+
+    form = choose_format(json=as_json, md=as_markdown)
+    gated = gated_directories(directory or ())
+    if not timeout >= 1:
+        raise UserError("--timeout must be a number of seconds.")
+    try:
+        url = parse_target(url)
+    except InvalidUrl as error:
+        raise UserError(str(error)) from None
+
+    began = clock.stamp(clock.now())
+    result = asyncio.run(
+        run_check(url, limits=Limits(check_seconds=timeout), guard=AddressGuard(allow_private=True))
+    )
+    document = document_of(
+        StoredCheck("", url, CheckStatus.DONE, began, clock.stamp(clock.now()), result=result)
+    )
+    if form is Format.JSON:
+        emit(to_json(document), form)
+    else:
+        emit(write_report(new_page(form), document, brief=form is Format.TEXT and not verbose), form)
+    failures = gate_failures(result, fail_under, gated)
+    for failure in failures:
+        tell("failed", failure)
+    raise typer.Exit(1 if failures else 0)

@@ -1,0 +1,156 @@
+"""Accepts checks and runs them. A check is in the database before it is promised, so a crash loses none."""
+
+import asyncio
+import logging
+from contextlib import AbstractAsyncContextManager, suppress
+from weakref import WeakValueDictionary
+
+from crawler.probe.target import InvalidUrl, host_of, parse_target, refuse_plainly_private
+from toolgrade.check.run import TooSlow, run_check
+from toolgrade.service.background import Job
+from toolgrade.service.context import Context
+from toolgrade.service.errors import ServiceError
+from toolgrade.service.limiting import charge
+from toolgrade.service.tokens import digest, new_id
+from toolgrade.store import Store
+from toolgrade.store.checks import Checks, CheckStatus, StoredCheck
+from toolgrade.store.keys import Keys
+from toolgrade.store.quotas import Quota
+
+_log = logging.getLogger(__name__)
+_MOST_STARTS = 3  # More would let a check that kills the service do so for ever.
+_MOST_PENDING = 1000
+_POLL_SECONDS = 2.0  # How soon the work of another process on the same project is noticed.
+_QUOTA_EXCEEDED = "check_quota_exceeded"
+
+
+class CheckQueue:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._settings = context.settings.check
+        self._job = Job(context.project, "checks", self._step, _POLL_SECONDS)
+        self._endings: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        """Checks that are cut off at the end stay pending, and run at the next start."""
+        return self._job.running()
+
+    async def submit(self, text: str, client: str, *, key: str | None = None, fresh: bool = False) -> str:
+        """The id of a new check, or of a recent one of the same URL. Raises ServiceError."""
+        holder = None if key is None else await self._holder_of(key)
+        if fresh and holder is None:
+            raise ServiceError(
+                401, "unauthorized", "A fresh check needs an API key. Send one, or leave fresh out."
+            )
+        try:
+            url = parse_target(text)
+            if not self._context.guard.allow_private:
+                await refuse_plainly_private(url)
+        except InvalidUrl as error:
+            raise ServiceError(400, "invalid_url", str(error)) from None
+        id = await self._context.write(lambda store: self._accept(store, url, client, holder, fresh))
+        self._job.wake()
+        return id
+
+    async def get(self, id: str, wait: float = 0) -> StoredCheck:
+        """The check once it is over, or as it stands after `wait` seconds. Raises ServiceError."""
+        loop = asyncio.get_running_loop()
+        until = loop.time() + wait
+        ended = self._endings.setdefault(id, asyncio.Event())
+        while (check := await self._read(id)).pending and loop.time() < until:
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(min(until, loop.time() + _POLL_SECONDS)):
+                    await ended.wait()
+        return check
+
+    async def _read(self, id: str) -> StoredCheck:
+        if id.isascii() and (
+            check := await self._context.read(lambda db: Checks(db).get(id, since=self._expiry()))
+        ):
+            return check
+        message = f"There is no such check. Results are deleted after {self._settings.keep_days} days."
+        raise ServiceError(404, "unknown_check", message)
+
+    async def _holder_of(self, key: str) -> str:
+        if holder := await self._context.read(lambda store: Keys(store).holder(digest(key))):
+            return holder
+        message = "This API key is unknown or revoked. Ask the operator for one, or send none."
+        raise ServiceError(401, "unauthorized", message)
+
+    def _accept(self, store: Store, url: str, client: str, holder: str | None, fresh: bool) -> str:
+        context, settings, checks = self._context, self._settings, Checks(store)
+        if not fresh and (
+            recent := checks.latest_id(url, since=context.stamp(seconds=-settings.reuse_seconds))
+        ):
+            return recent
+        if len(checks.pending(_MOST_PENDING)) >= _MOST_PENDING:
+            message = "Too many checks are waiting. Try again in a minute."
+            raise ServiceError(429, _QUOTA_EXCEEDED, message, retry_after=60)
+        host = _limit(f"check-host:{host_of(url)}", settings.host_per_hour, "of one host, whoever asks,")
+        if holder is None:
+            caller = _limit(f"check-client:{client}", settings.anonymous_per_hour, "without an API key")
+        else:
+            caller = _limit(f"check-key:{holder}", settings.keyed_per_hour, "with one API key")
+        try:
+            charge(store, context.now(), caller, host)
+        except ServiceError as refusal:
+            raise ServiceError(
+                429, _QUOTA_EXCEEDED, refusal.message, retry_after=refusal.retry_after
+            ) from None
+        check = StoredCheck(new_id(), url, CheckStatus.QUEUED, context.stamp())
+        checks.add(check)
+        return check.id
+
+    async def _step(self) -> None:
+        """Delete what has expired, and start what waits, be it new or left by a crash."""
+        context, expiry = self._context, self._expiry()
+        if await context.read(lambda store: Checks(store).any_until(expiry)):
+            await context.write(lambda store: Checks(store).delete_until(expiry))
+        oldest = await context.read(lambda store: Checks(store).pending(self._settings.at_once))
+        running = self._job.busy_with
+        for id, url in oldest:
+            if id not in running:
+                self._job.spawn(id, self._run(id, url))
+
+    async def _run(self, id: str, url: str) -> None:
+        starts = await self._context.write(lambda store: Checks(store).start(id))
+        if starts is None:
+            return
+        if starts > _MOST_STARTS:
+            await self._fail(id, "The check was interrupted several times. Ask for a new one.")
+        else:
+            await self._check(id, url)
+        if ended := self._endings.get(id):
+            ended.set()
+
+    async def _check(self, id: str, url: str) -> None:
+        context, settings = self._context, self._context.settings
+        about = settings.service_url and f"{settings.service_url}/check"
+        try:
+            result = await run_check(
+                url, limits=settings.limits, guard=context.guard, about=about, now=context.now
+            )
+        except TooSlow as error:
+            await self._fail(id, str(error))
+        except Exception:
+            _log.exception("The check of a server at %s broke.", host_of(url))  # A path may hold a secret.
+            await self._fail(id, "The check broke on our side, which says nothing of the server. Try again.")
+        else:
+            server = await context.read(lambda store: store.servers.find_by_url(url))
+            await context.write(lambda store: Checks(store).finish(id, context.stamp(), result, server))
+
+    async def _fail(self, id: str, error: str) -> None:
+        await self._context.write(lambda store: Checks(store).fail(id, self._context.stamp(), error))
+
+    def _expiry(self) -> str:
+        return self._context.stamp(days=-self._settings.keep_days)
+
+
+def bearer_key(authorization: str | None) -> str | None:
+    """An empty key (a CI secret that is unset) and a proxy's own scheme both count as none."""
+    scheme, _, key = (authorization or "").strip().partition(" ")
+    return (key.strip() or None) if scheme.lower() == "bearer" else None
+
+
+def _limit(key: str, count: int, which: str) -> tuple[Quota, str]:
+    return Quota(key, count), f"Checks {which} are limited to {count} an hour."

@@ -1,0 +1,123 @@
+"""The three tools that only read. The store has the last word, so a removed server never shows."""
+
+from typing import Any
+
+from crawler.probe.target import without_credentials
+from scoring.printable import printable
+from scoring.rules import Rule
+from toolgrade.check.document import Link
+from toolgrade.errors import UserError
+from toolgrade.linting.rules_view import describe, find_rule
+from toolgrade.project import Project
+from toolgrade.service.errors import ServiceError
+from toolgrade.service.lookup import listed_server
+from toolgrade.service.mcp_server.search import Filters, SearchIndex
+from toolgrade.site.directory import api_row
+from toolgrade.site.fixed_files import rule_links
+from toolgrade.site.text import one_line
+from toolgrade.site.wording import REASONS
+from toolgrade.store import Store
+from toolgrade.store.records import ServerSummary
+from toolgrade.store.snapshots import SnapshotDamaged
+
+Answer = dict[str, Any]
+
+_MOST_TOOLS = 60
+_MOST_SOURCES = 10
+
+
+def search_servers(
+    project: Project,
+    store: Store,
+    link: Link,
+    query: str = "",
+    limit: int = 10,
+    offset: int = 0,
+    **filters: Any,
+) -> Answer:
+    try:
+        index = SearchIndex(project.output)
+        matches = index.search(query, Filters(**filters))
+    except OSError:
+        message = "The directory's search index is being built. Try again in a minute."
+        raise ServiceError(503, "unavailable", message, retry_after=60) from None
+    start, end = int(offset), int(offset + limit)  # JSON Schema takes 10.0 for an integer.
+    names = [name for number in matches.numbers[start:end] if (name := index.name_of(number))]
+    return {
+        "servers": [_row(server, link) for name in names if (server := store.servers.summary(name))],
+        "total": len(matches.numbers),
+        "nextOffset": end if end < len(matches.numbers) else None,
+        "everyWordMatched": not matches.partial,
+    }
+
+
+def get_server(project: Project, store: Store, link: Link, name: str) -> Answer:
+    record = listed_server(store, name.strip())
+    summary = store.servers.summary(record.name)
+    assert summary is not None  # Both reads are in one transaction.
+    entry, measures = record.entry, summary.measures
+    answer = _row(summary, link) | {
+        "version": _line(entry.version, 100),
+        "verifiedOwner": summary.verified,
+        "remotes": [
+            {"type": _line(remote.type, 40), "url": _line(without_credentials(remote.url), 500)}
+            for remote in entry.remotes[:_MOST_SOURCES]
+        ],
+        "packages": [
+            {
+                "registryType": _line(package.registry_type, 40),
+                "identifier": _line(package.identifier, 300),
+                "version": package.version and _line(package.version, 100),
+            }
+            for package in entry.packages[:_MOST_SOURCES]
+        ],
+    }
+    if measures is None or summary.snapshot is None:
+        because = (
+            REASONS[summary.reason].because if summary.reason else "it needs sign-in, and awaits a snapshot"
+        )
+        return answer | {"explanation": f"It has no score because {because}. That is no verdict on it."}
+    return answer | {
+        "categories": measures.categories,
+        "findingsByRule": measures.rules,
+        "readinessErrors": measures.errors,
+        "readinessWarnings": measures.warnings,
+        **_tools(project, summary.snapshot),
+    }
+
+
+def explain_rule(link: Link, rule_id: str) -> Answer:
+    try:
+        rule = find_rule(rule_id.strip())
+    except UserError:
+        ids = ", ".join(each.id for each in rule_links())
+        raise ServiceError(404, "unknown_rule", f"There is no such rule. The ids are: {ids}.") from None
+    bad, good = (rule.bad, rule.good) if isinstance(rule, Rule) else (rule.bad_text, rule.good_text)
+    path = next(each.path for each in rule_links() if each.id == rule.id)
+    return describe(rule) | {"badExample": bad, "goodExample": good, "page": link(path)}
+
+
+def _row(server: ServerSummary, link: Link) -> Answer:
+    return api_row(server) | {
+        "title": _line(server.title, 100),
+        "description": _line(server.description, 300),
+        "deprecated": server.deprecated,
+        "page": link(f"{server.path}/"),
+    }
+
+
+def _tools(project: Project, digest: str) -> Answer:
+    try:
+        tools = [tool for tool in project.snapshots.load(digest).tools if isinstance(tool, dict)]
+    except SnapshotDamaged:
+        return {"tools": None, "toolsOmitted": None}
+    shown = [
+        {"name": _line(tool.get("name"), 128), "description": _line(tool.get("description"), 160)}
+        for tool in tools[:_MOST_TOOLS]
+    ]
+    return {"tools": shown, "toolsOmitted": len(tools) - len(shown)}
+
+
+def _line(text: object, limit: int) -> str:
+    """A model reads this, so nothing in it may be invisible."""
+    return printable(one_line(text, limit)) if isinstance(text, str) else ""
