@@ -29,7 +29,7 @@ _WIRE_NAMES = {
     "server_info": "serverInfo",
     "protocol_version": "protocolVersion",
 }
-_HOW_TO_SAVE = "Save the server's tools/list reply, or let `toolgrade lint URL --dump FILE` write it."
+HOW_TO_SAVE = "Save the server's tools/list reply, or let `toolgrade lint URL --dump FILE` write it."
 # Files that get mistaken for a snapshot, by a key that gives each away.
 _LOOKALIKES = {
     "mcpServers": "a client's configuration, which `toolgrade stack FILE` reads",
@@ -44,13 +44,17 @@ _LOOKALIKES = {
 
 
 def read_snapshot(path: Path, limits: Limits, notify: Notify | None = None) -> Snapshot:
+    return parse_snapshot(read_bounded(path, limits), limits, notify)
+
+
+def read_bounded(path: Path, limits: Limits) -> bytes:
+    """At most one byte past the limit list_bytes, which is enough to tell that a file is too large."""
     try:
         with path.open("rb") as file:
-            data = file.read(limits.list_bytes + 1)
+            return file.read(limits.list_bytes + 1)
     except OSError as error:
         cause = "it is a folder" if path.is_dir() else (error.strerror or "unknown cause").lower()
         raise ScanError(Reason.UNREACHABLE, f"The file cannot be read: {cause}.") from None
-    return parse_snapshot(data, limits, notify)
 
 
 def parse_snapshot(data: bytes, limits: Limits, notify: Notify | None = None) -> Snapshot:
@@ -112,7 +116,7 @@ def _assemble(messages: list[dict[str, Any]], limits: Limits) -> Snapshot | None
         return Snapshot(loose_tools) if loose_tools else None
     if "manifest_version" in pages[0]:
         detail = "The file is a bundle's manifest, which names the tools but leaves out their schemas."
-        raise ScanError(Reason.NOT_MCP, f"{detail} {_HOW_TO_SAVE}")
+        raise ScanError(Reason.NOT_MCP, f"{detail} {HOW_TO_SAVE}")
     if len(pages) > limits.pages:
         raise ScanError(Reason.TOO_LARGE, f"The file has more than {limits.pages:,} pages (the limit pages).")
     greeting = next((each for each in messages if "serverInfo" in each and not _is_page(each)), {})
@@ -169,10 +173,10 @@ def _no_listing(text: str, messages: list[dict[str, Any]]) -> ScanError:
         match message:
             case {"error": {"code": int(code), "message": str(words)}}:
                 detail = f"The file holds a JSON-RPC error, not a tool list: {words[:200]} (code {code})."
-                return ScanError(Reason.PROTOCOL_ERROR, f"{detail} {_HOW_TO_SAVE}")
+                return ScanError(Reason.PROTOCOL_ERROR, f"{detail} {HOW_TO_SAVE}")
             case {"error": str(words)}:
                 detail = f"The file holds an error, not a tool list: {words[:200]}."
-                return ScanError(Reason.PROTOCOL_ERROR, f"{detail} {_HOW_TO_SAVE}")
+                return ScanError(Reason.PROTOCOL_ERROR, f"{detail} {HOW_TO_SAVE}")
     kinds = [kind for key, kind in _LOOKALIKES.items() if any(key in message for message in messages)]
     if not text.strip():
         detail = "The file is empty."
@@ -184,4 +188,4 @@ def _no_listing(text: str, messages: list[dict[str, Any]]) -> ScanError:
         detail = "The file is HTML or XML, not a tool list."
     else:
         detail = "The file holds no tool list in JSON or YAML."
-    return ScanError(Reason.NOT_MCP, f"{detail} {_HOW_TO_SAVE}")
+    return ScanError(Reason.NOT_MCP, f"{detail} {HOW_TO_SAVE}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from crawler.limits import Limits
 from crawler.strict_json import parse_json
-from crawler.text import load_jsonc, load_yaml, strip_comments
+from crawler.text import json_problem, load_jsonc, load_yaml, strip_comments
 
 _OPENING = r'(?:\{\s*+["}]|\[\s*+[{\]])'
 _VALUE_START = re.compile(rf'^[ \t]*+(?={_OPENING})|(?=\{{\s*+"(?:jsonrpc|result|tools)")', re.MULTILINE)
@@ -99,5 +99,4 @@ def _embedded_json(text: str, limits: Limits, original: str = "") -> Iterator[An
 def _broken(error: json.JSONDecodeError) -> str:
     if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
         return f"the JSON stops short at line {error.lineno}; copy it to its end"
-    problem = error.msg.removesuffix(" at")
-    return f"it is not valid JSON: {problem[0].lower()}{problem[1:]} at line {error.lineno}, column {error.colno}"
+    return f"it is not valid JSON: {json_problem(error)}"

@@ -49,6 +49,12 @@ def load_jsonc(text: str, limits: Limits) -> Any:
         return parse_json(strip_comments(text), limits)
 
 
+def json_problem(error: json.JSONDecodeError) -> str:
+    """What is wrong and where, without quoting the text."""
+    problem = error.msg.removesuffix(" at")
+    return f"{problem[0].lower()}{problem[1:]} at line {error.lineno}, column {error.colno}"
+
+
 def load_yaml(text: str, limits: Limits) -> Any:
     """One YAML document as JSON values, or None if it is empty. Keys are always strings."""
     from crawler.yaml_values import parse_yaml  # PyYAML is slow to import.

@@ -54,8 +54,8 @@ def _documents(text: str, limits: Limits) -> list[Any]:
     anchors: dict[str | None, _Node] = {}
     open_nodes: list[tuple[str | None, list[_Node]]] = [(None, [])]
     for event in yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-        if getattr(event, "tag", None) not in (None, "!", *_CORE_TAGS):
-            raise ValueError(f"only plain data is read, not the tag {event.tag}{_place(event.start_mark)}")
+        if (tag := getattr(event, "tag", None)) not in (None, "!", *_CORE_TAGS):
+            raise ValueError(f"only plain data is read, not the tag {tag}{_place(event.start_mark)}")
         if isinstance(event, yaml.CollectionStartEvent):
             if len(open_nodes) > limits.json_depth:
                 raise _too_deep(limits)

@@ -15,7 +15,7 @@ def create_note(note_id: str, data: dict[str, Any]) -> str:
 
 
 @server.tool()
-def getNote(noteId: str) -> str:  # noqa: N802, N803, RUF100
+def getNote(noteId: str) -> str:
     """Gets a note."""
     return str(NOTES[noteId])
 

@@ -36,16 +36,28 @@ def target(config, name="notes", **given):
     [
         (".mcp.json", {"mcpServers": {"notes": ENTRY}}, Client.CLAUDE_CODE),
         (".mcp.json", {"notes": ENTRY}, Client.CLAUDE_CODE),
-        ("claude_desktop_config.json", {"theme": "dark", "mcpServers": {"notes": ENTRY}}, Client.CLAUDE_DESKTOP),
+        (
+            "claude_desktop_config.json",
+            {"theme": "dark", "mcpServers": {"notes": ENTRY}},
+            Client.CLAUDE_DESKTOP,
+        ),
         (".cursor/mcp.json", {"mcpServers": {"notes": {"command": "npx -y notes"}}}, Client.CURSOR),
-        (".vscode/mcp.json", f'// mine\r\n{{"servers": {{"notes": {json.dumps(ENTRY)}, /* x */}},}}', Client.VS_CODE),
+        (
+            ".vscode/mcp.json",
+            f'// mine\r\n{{"servers": {{"notes": {json.dumps(ENTRY)}, /* x */}},}}',
+            Client.VS_CODE,
+        ),
         ("settings.json", {"editor.tabSize": 2, "mcp": {"servers": {"notes": ENTRY}}}, Client.VS_CODE),
         ("settings.json", {"mcp.servers": {"notes": ENTRY}}, Client.VS_CODE),
         ("a.code-workspace", {"settings": {"mcp": {"servers": {"notes": ENTRY}}}}, Client.VS_CODE),
-        ("config.toml", 'model = "m"\r\n[mcp_servers.notes]\r\ncommand = "npx"\r\nargs = ["-y", "notes"]', Client.CODEX),
+        (
+            "config.toml",
+            'model = "m"\r\n[mcp_servers.notes]\r\ncommand = "npx"\r\nargs = ["-y", "notes"]',
+            Client.CODEX,
+        ),
         ("copy.txt", 'mcp_servers.notes = { command = "npx", args = ["-y", "notes"] }', Client.CODEX),
     ],
-)  # fmt: skip
+)
 def test_each_clients_file(load, name, content, client, encoding):
     config = load(name, content, encoding)
     assert config.client is client

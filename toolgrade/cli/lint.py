@@ -19,7 +19,7 @@ class FailOn(StrEnum):
 def lint(
     targets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="TARGET...", help="A URL, a file, - for standard input, or -- CMD ARG..."),
+        typer.Argument(metavar="TARGET", help="A URL, a file, - for standard input, or -- CMD ARG..."),
     ] = None,
     stdio: arguments.Stdio = None,
     header: arguments.Headers = None,

@@ -7,7 +7,7 @@ from toolgrade.linting import arguments
 
 def rules(
     rule_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A rule to explain, such as schemas/loose.")
+        str | None, typer.Argument(metavar="ID", help="A rule to explain, such as schemas/loose.")
     ] = None,
     as_json: arguments.AsJson = False,
     as_markdown: arguments.AsMarkdown = False,

@@ -41,7 +41,7 @@ Timeout = Annotated[
         metavar="SECONDS",
         min=0.1,
         max=86_400,
-        help=f"Time for one server (default {Limits.http_seconds:g} for a URL, {Limits.start_seconds:g} for a command).",
+        help=f"Time for one server (a URL: {Limits.http_seconds:g}; a command: {Limits.start_seconds:g}).",
         rich_help_panel=TARGETS,
     ),
 ]

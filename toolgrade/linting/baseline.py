@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crawler.errors import ScanError
-from crawler.files import parse_snapshot
+from crawler.files import HOW_TO_SAVE, parse_snapshot, read_bounded
 from crawler.limits import Limits
 from crawler.pasted import find_values
 from crawler.snapshot import Snapshot
@@ -69,8 +69,7 @@ def find_new(findings: Sequence[Identity], earlier: Iterable[Identity]) -> list[
 def read_baseline(path: Path, limits: Limits) -> Baseline:
     roomy = replace(limits, list_bytes=_REPORT_GROWTH * limits.list_bytes)
     try:
-        with path.open("rb") as file:
-            data = file.read(roomy.list_bytes + 1)
+        data = read_bounded(path, roomy)
         values = find_values(decode_text(data), roomy) if len(data) <= roomy.list_bytes else []
         values = [each for value in values for each in (value if isinstance(value, list) else [value])]
         reports = [each for each in values if isinstance(each, dict) and "findings" in each]
@@ -78,9 +77,9 @@ def read_baseline(path: Path, limits: Limits) -> Baseline:
             raise ValueError("it is a SARIF log")
         if not reports:
             return Baseline(parse_snapshot(data, limits), {})
-    except (OSError, ValueError, ScanError) as error:
-        cause = error.strerror.lower() if isinstance(error, OSError) and error.strerror else str(error)
-        cause = cause.partition(" Save the server's")[0].rstrip(".")
+    except (ValueError, ScanError) as error:
+        cause = str(error).removesuffix(HOW_TO_SAVE).rstrip(". ")
+        cause = cause[0].lower() + cause[1:]
         raise UserError(f"The baseline {path} cannot be used: {cause}. {_HOW_TO_MAKE}") from None
     try:
         return Baseline(None, {_label(report): _identities(report) for report in reports})

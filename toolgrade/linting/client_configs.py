@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crawler.limits import Limits
-from crawler.text import decode_text, load_jsonc
+from crawler.text import decode_text, json_problem, load_jsonc
 from toolgrade.errors import UserError
 
 
@@ -53,9 +53,8 @@ def parse_client_config(data: bytes, path: Path, limits: Limits) -> ClientConfig
     except json.JSONDecodeError as error:
         if not _JSON_SERVERS.search(text):
             return None
-        problem = f"{error.msg.removesuffix(' at').lower()} at line {error.lineno}, column {error.colno}"
         hint = " In a Windows path, write each \\ as \\\\." if "escape" in error.msg else ""
-        raise UserError(f"The configuration is not valid JSON: {problem}.{hint}") from None
+        raise UserError(f"The configuration is not valid JSON: {json_problem(error)}.{hint}") from None
     if not isinstance(document, dict) or isinstance(document.get("tools"), list):
         return None
     return _vs_code(document, root) or _mcp_servers(document, path, root)

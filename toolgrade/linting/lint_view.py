@@ -39,7 +39,7 @@ def write_outcome(page: Page, outcome: Outcome, *, explain: bool) -> None:
         score_view.write_tokens(page, report, outcome.breakdown, explain=explain)
         closing[:0] = [] if page.is_document else [score_view.closing_line(report)]
     if closing:
-        page.paragraph(*closing)
+        page.verdict(*closing)
 
 
 def _title(outcome: Outcome) -> Text:

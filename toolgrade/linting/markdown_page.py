@@ -22,6 +22,9 @@ class MarkdownPage:
     def paragraph(self, *lines: Text) -> None:
         self._add("  \n".join(map(_inline, lines)))
 
+    def verdict(self, *lines: Text) -> None:
+        self.paragraph(*lines)
+
     def entry(self, head: Text, details: Sequence[Text] = ()) -> None:
         item = "\n".join([f"- {_inline(head)}", *(f"  - {_inline(detail)}" for detail in details)])
         self._add(f"{self._blocks.pop()}\n{item}" if self._in_list else item)

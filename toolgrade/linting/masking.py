@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -52,7 +53,7 @@ class Secrets:
         self._add_parts("the URL", _url_parts(url))
 
     def add_arguments(self, argv: Sequence[str]) -> None:
-        for before, argument in zip(argv, argv[1:], strict=False):
+        for before, argument in pairwise(argv):
             name, value = re.split(r"[=:]\s*|$", argument, maxsplit=1)
             if url := re.search(r"\w+://\S+", argument):
                 self.add_url(url[0])
@@ -66,6 +67,11 @@ class Secrets:
     def _add_parts(self, name: str, parts: Iterator[str]) -> None:
         for part in parts:
             self._names.update(dict.fromkeys(_spellings(part), name))
+
+    @property
+    def values(self) -> list[str]:
+        """For code that rewrites a server's output, after which a value might not be recognised."""
+        return [value for value in self._names if len(value) >= _WORD_LENGTH]
 
     def mask_label(self, text: str) -> str:
         """For a command or an address, as the user typed it."""

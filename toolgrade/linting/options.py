@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crawler.errors import ScanError
+from crawler.files import read_bounded
 from crawler.limits import Limits
-from crawler.text import decode_text, load_jsonc
+from crawler.text import decode_text, json_problem, load_jsonc
 from scoring.config import CONFIG_FILE_NAME, ConfigError, LintConfig, parse_config
 from toolgrade.errors import UserError
 
@@ -69,18 +70,14 @@ def load_config(path: Path | None, limits: Limits) -> LintConfig:
         return LintConfig()
     path = path or Path(CONFIG_FILE_NAME)
     try:
-        with path.open("rb") as file:
-            data = file.read(limits.list_bytes + 1)
+        data = read_bounded(path, limits)
         if len(data) > limits.list_bytes:
             raise ValueError(f"it is larger than {limits.list_bytes:,} bytes")
         if not (text := decode_text(data)).strip():
             raise ValueError("it is empty; write {} for the defaults")
         return parse_config(load_jsonc(text, limits))
-    except OSError as error:
-        problem = f"It cannot be read: {(error.strerror or 'unknown cause').lower()}."
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        problem = f"It is not valid JSON: {error.msg.removesuffix(' at').lower()} at {place}."
+        problem = f"It is not valid JSON: {json_problem(error)}."
     except (ConfigError, ScanError) as error:
         problem = str(error)
     except ValueError as error:

@@ -34,6 +34,9 @@ class Page(Protocol):
 
     def paragraph(self, *lines: Text) -> None: ...
 
+    def verdict(self, *lines: Text) -> None:
+        """The closing lines, which scripts read: each stays one line."""
+
     def entry(self, head: Text, details: Sequence[Text] = ()) -> None:
         """A finding or a change: one line, and what there is to say about it."""
 

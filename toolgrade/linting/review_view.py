@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from scoring.review import POLICY_DATE, DirectoryEffect, HarnessEffect, Level, Review, ReviewFinding
-from toolgrade.linting.page import Page, Span, Style, Text, counted, faint, prose, strong
+from toolgrade.linting.page import Page, Span, Style, Text, faint, prose, strong
 
 LEVEL_STYLES = {Level.ERROR: Style.BAD, Level.WARNING: Style.WARNING, Level.INFO: Style.NOTE}
 PLACES_SHOWN = 10
@@ -17,9 +17,7 @@ def write_review(page: Page, review: Review, findings: Sequence[ReviewFinding], 
     page.heading(" and ".join(topics).capitalize())
     for finding, *others in _alike(findings, explain):
         details: list[Text] = [[faint("detail: "), finding.detail]]
-        details += [
-            [faint("also: "), f"{each.location}: {each.detail}"] for each in others[: PLACES_SHOWN - 1]
-        ]
+        details += _also(finding, others[: PLACES_SHOWN - 1])
         if len(others) >= PLACES_SHOWN:
             details.append(faint(f"and {len(others) - PLACES_SHOWN + 1:,} more (--explain lists them all)"))
         for effect in finding.directories:
@@ -90,13 +88,21 @@ def _alike(findings: Iterable[ReviewFinding], apart: bool) -> Iterable[list[Revi
     return groups.values()
 
 
+def _also(first: ReviewFinding, others: Sequence[ReviewFinding]) -> Iterator[Text]:
+    if same := [each.location for each in others if each.detail == first.detail]:
+        yield [faint("likewise: "), ", ".join(same)]
+    for each in others:
+        if each.detail != first.detail:
+            yield [faint("also: "), f"{each.location}: {each.detail}"]
+
+
 def _caveats(review: Review) -> Iterator[str]:
     if review.capped:
-        yield f"Not every finding was kept for {counted(len(review.capped), 'rule')}: {', '.join(review.capped)}."
+        yield f"There are more findings than are kept of {', '.join(review.capped)}."
     for directory in review.directories:
         if not directory.checked:
-            yield f"{directory.label} is not checked: its rules are about meaning, which metadata does not show."
+            yield f"{directory.label} is not checked: metadata cannot show whether its rules are met."
     if any(directory.checked for directory in review.directories):
-        yield "Passing is no promise of approval: reviewers also test behaviour, sign-in and documentation."
+        yield "Passing does not mean approval: reviewers also test behaviour, sign-in and docs."
     if review.harnesses:
-        yield "Effects on clients come from their code, docs and issue reports. Neither client was run."
+        yield "Effects come from the clients' code, docs and issues. Neither client was run."

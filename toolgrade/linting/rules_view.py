@@ -27,7 +27,7 @@ def find_rule(word: str) -> Rule | ReviewRule:
 def write_index(page: Page) -> None:
     page.heading("The score")
     page.table(
-        ["rule", "severity", "weight", "finds"],
+        ["rule", "level", "weight", "finds"],
         [
             [
                 code(rule.id),

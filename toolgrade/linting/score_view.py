@@ -98,7 +98,7 @@ def write_findings(page: Page, report: Report, findings: Sequence[Finding], *, e
     if explain and report.scores and (categories := report.scores.counted):
         terms = " + ".join(str(report.scores.categories[category]) for category in categories)
         page.paragraph(
-            f"The score is the mean of the categories: ({terms}) / {len(categories)} rounds to {report.score}."
+            f"The mean of the categories, ({terms}) / {len(categories)}, rounds to {report.score}."
         )
 
 

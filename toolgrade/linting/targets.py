@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from crawler.errors import Reason, ScanError
 from crawler.files import parse_snapshot, read_snapshot
@@ -22,8 +23,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HOST_WITHOUT_SCHEME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+(/.*)?|/(.*/)?(mcp|sse)/?(\?.*)?)")
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """What a target gave. With both fields set, the handshake worked and the listing broke off."""
 
     snapshot: Snapshot | None
@@ -92,8 +92,8 @@ class CommandTarget:
     async def fetch(self, limits: Limits) -> Snapshot:
         from crawler.stdio import fetch_stdio_snapshot
 
-        env = {**self.inherited, **self.env}
-        return await fetch_stdio_snapshot(self.argv, env=env, cwd=self.cwd, limits=limits)
+        env, secrets = {**self.inherited, **self.env}, self.secrets.values
+        return await fetch_stdio_snapshot(self.argv, env=env, cwd=self.cwd, limits=limits, secrets=secrets)
 
 
 Target = FileTarget | UrlTarget | CommandTarget
@@ -132,7 +132,7 @@ async def read_live(target: UrlTarget | CommandTarget, limits: Limits, notify: N
 def explain_failure(error: ScanError, source: Source) -> str:
     """The cause, and what to do about it from the command line."""
     advice = {
-        Reason.AUTH_REQUIRED: 'Pass a token with --header "Authorization: Bearer TOKEN", or use a saved tool list.',
+        Reason.AUTH_REQUIRED: 'Pass a token with --header "Authorization: Bearer TOKEN".',
         Reason.TIMEOUT: "Allow it longer with --timeout SECONDS.",
         Reason.NEEDS_CONFIGURATION: "Pass what it needs with --env NAME=VALUE.",
         Reason.UNREACHABLE: "Check the address, and that the server is running.",

@@ -21,6 +21,7 @@ _SGR = {
     Style.GOOD: "32",
 }
 _WIDEST = 100  # Longer lines of prose are hard to read.
+_NARROWEST = 16
 _GAP = "  "
 
 Line = list[Span]
@@ -61,9 +62,13 @@ class TerminalPage:
         for line in lines:
             self._write(_safe(line))
 
+    def verdict(self, *lines: Text) -> None:
+        self._blank()
+        self._lines += [self._paint(_safe(line)) for line in lines]
+
     def entry(self, head: Text, details: Sequence[Text] = ()) -> None:
         self._blank()
-        self._write(_safe(head), hanging=8)
+        self._write(_safe(head), hanging=4)
         for detail in details:
             self._write(_safe(detail), indent=2, hanging=2)
 
@@ -72,10 +77,7 @@ class TerminalPage:
     ) -> None:
         self._blank()
         cells = [[_safe(cell) for cell in row] for row in [[faint(name) for name in header], *rows]]
-        widths = [max(_length(cell) for cell in column) for column in zip(*cells, strict=True)]
-        if self._width:
-            while sum(widths) + len(_GAP) * len(widths) > self._width and max(widths) > 12:
-                widths[widths.index(max(widths))] = min(max(widths) - 1, self._width)
+        widths = _column_widths(list(zip(*cells, strict=True)), self._width)
         for row in cells:
             wrapped = [
                 list(_wrap(cell, width, width, cut=True)) for cell, width in zip(row, widths, strict=True)
@@ -135,6 +137,25 @@ def _cells(text: str) -> int:
 
 def _length(line: Line) -> int:
     return sum(_cells(each.text) for each in line)
+
+
+def _column_widths(columns: list[tuple[Line, ...]], room: int | None) -> list[int]:
+    """The widest column gives way, and a word is cut only when wrapping alone is not enough."""
+    widths = [max(map(_length, column)) for column in columns]
+    if room is None:
+        return widths
+    widths = [min(width, room) for width in widths]
+    words = [
+        max((_cells(word) for cell in column for span in cell for word in span.text.split()), default=0)
+        for column in columns
+    ]
+    for floors in ([max(word, _NARROWEST) for word in words], [_NARROWEST] * len(words)):
+        while sum(widths) + len(_GAP) * len(widths) > room:
+            slack = [column for column, width in enumerate(widths) if width > floors[column]]
+            if not slack:
+                break
+            widths[max(slack, key=widths.__getitem__)] -= 1
+    return widths
 
 
 def _words(text: Line) -> Iterator[Line]:
