@@ -26,7 +26,7 @@ def listing_of(snapshot: Snapshot) -> "Listing":
 
 @dataclass(frozen=True)
 class Assessment:
-    """With the default configuration, for every directory and client. Each part is worked out when asked for."""
+    """With the default configuration, for every directory and client. Each part is worked out on demand."""
 
     snapshot: Snapshot
 

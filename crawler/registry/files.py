@@ -39,6 +39,8 @@ def read_registry_file(path: Path, limits: Limits) -> Iterator[Any | Gap]:
                 yield from [last] if items is None else items
     except OSError as error:
         raise RegistryError("it is a folder" if path.is_dir() else (error.strerror or "").lower()) from None
+    except UnicodeDecodeError as error:
+        raise RegistryError(f"it is not {error.encoding.upper()} text; save it as UTF-8") from None
     except (ValueError, ScanError) as error:
         raise RegistryError(str(error).rstrip(".")) from None
     if next_cursor(last):
@@ -49,7 +51,7 @@ def _values(path: Path, limits: Limits) -> Iterator[Any | Gap]:
     """JSON Lines is read a line at a time, since a whole registry is hundreds of megabytes."""
     with path.open("rb") as raw:
         encoding = json.detect_encoding(raw.peek(4)[:4])
-        file = io.TextIOWrapper(raw, encoding, errors="replace")
+        file = io.TextIOWrapper(raw, encoding)
         lines = ((number, line.strip("\ufeff\x1a\x00 \t\n")) for number, line in enumerate(file, 1))
         filled = (pair for pair in lines if pair[1] and not pair[1].startswith(("#", "//")))
         head = [pair for _, pair in zip(range(_LINES_TO_TELL), filled, strict=False)]

@@ -32,6 +32,7 @@ COMMANDS = {
     "correct": ("maintainers", "correct", _DIRECTORY),
     "remove": ("maintainers", "remove", _DIRECTORY),
     "restore": ("maintainers", "restore", _DIRECTORY),
+    "backup": ("backup", "backup", _DIRECTORY),
     "keys": ("keys", "app", _DIRECTORY),
     "worker": ("worker", "worker", _DIRECTORY),
 }

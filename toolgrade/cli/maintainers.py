@@ -36,7 +36,7 @@ def correct(
     if record and record.result and record.corrected:
         measures = record.result.measures
         typer.echo(
-            f"{name} now shows this snapshot: {measures.score} ({measures.grade}), {measures.tokens:,} tokens."
+            f"{name} now shows this file: {measures.score} ({measures.grade}), {measures.tokens:,} tokens."
         )
     else:
         typer.echo(

@@ -57,7 +57,8 @@ class Catalogue:
             if item.is_latest and item.status is not Standing.DELETED:
                 # The registry takes the flag from the old latest without telling us.
                 self._db.run(
-                    "UPDATE catalogue SET is_latest = 0 WHERE registry = ? AND name = ? AND is_latest AND pass < ?",
+                    "UPDATE catalogue SET is_latest = 0 "
+                    "WHERE registry = ? AND name = ? AND is_latest AND pass < ?",
                     [registry, item.entry.name, pass_number],
                 )
             columns = {

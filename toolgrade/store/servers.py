@@ -122,7 +122,7 @@ class Servers:
                 self.save(replace(record, owner=owner))
 
     def listings(self) -> Iterator[tuple[str, bool, tuple[str, bool, str, str]]]:
-        """Every server ever listed: name, whether it is now, and its registry, deprecation, note and entry."""
+        """Every server ever listed: name, whether it still is, and (registry, deprecated, note, entry)."""
         query = "SELECT name, listed, registry, deprecated, status_message, entry FROM servers"
         for name, listed, registry, deprecated, message, entry in self._db.rows(query):
             yield name, bool(listed), (registry, bool(deprecated), message, entry)

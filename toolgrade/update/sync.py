@@ -49,7 +49,7 @@ class Mirror:
     pauses: tuple[float, ...] = PAUSES
 
     def sync(self, registry: Registry) -> SyncReport:
-        """A file that cannot be read is the user's error. An API that fails is reported, and our copy stands."""
+        """An unreadable file is the user's error. An API that fails is reported, and our copy stands."""
         report = SyncReport(registry.id)
         with self.progress.task("Reading the registry") as advance:
             try:
