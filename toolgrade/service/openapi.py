@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from crawler.entry import NAME_PATTERN
 from toolgrade.service.feature import Feature
 from toolgrade.version import __version__
 
@@ -12,6 +13,18 @@ TEXT: Schema = {"type": "string"}
 TIME: Schema = {"type": "string", "format": "date-time"}
 INTEGER: Schema = {"type": "integer"}
 BOOLEAN: Schema = {"type": "boolean"}
+SERVER_NAME: Schema = {**TEXT, "pattern": NAME_PATTERN, "maxLength": 200, "examples": ["com.example/weather"]}
+
+_MEANINGS = {
+    400: "The request is malformed.",
+    401: "The secret is missing, or is not a claim's.",
+    403: "The claim is not verified, has ended, or is on another server.",
+    404: "There is no such thing.",
+    409: "It cannot be done as things stand.",
+    410: "The server was removed from the directory.",
+    413: "The body is over the limit.",
+    429: "A quota is used up. Retry-After gives the wait in seconds.",
+}
 
 
 def ref(name: str) -> Schema:
@@ -44,6 +57,10 @@ def body(required: dict[str, Schema], optional: dict[str, Schema] | None = None)
 
 def error(description: str) -> Schema:
     return content(description, ref("Error"))
+
+
+def errors(*statuses: int) -> Schema:
+    return {str(status): error(_MEANINGS[status]) for status in statuses}
 
 
 def in_path(name: str, description: str) -> Schema:

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from sqlite3 import Row
+from typing import Any
 
 from sqlite_utils import Database, Migrations
 
@@ -52,6 +53,9 @@ class Watch:
     snapshot: str | None = None  # The published result, by digest.
     grade: str | None = None
     engine_version: str | None = None
+    blockers: list[str] | None = None  # Of that result; None until they are worked out.
+    sign_in_blockers: list[str] | None = None  # Of a server behind sign-in.
+    sign_in_seen: list[str] | None = None  # Those that the last probe saw.
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +86,7 @@ class Uptime:
 
 
 def _claim_from(row: Row) -> Claim:
-    typed = {
+    typed: dict[str, Any] = {
         "status": ClaimStatus(row["status"]),
         "method": Method(row["method"]) if row["method"] else None,
         "watch": Watch(**json.loads(row["watch"])),

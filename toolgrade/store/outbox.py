@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from sqlite3 import Row
+from typing import Any
 
 from sqlite_utils import Database, Migrations
 
@@ -69,7 +70,8 @@ class Message:
 
 
 def _message_from(row: Row) -> Message:
-    return Message(**dict(row) | {"channel": Channel(row["channel"]), "status": Delivery(row["status"])})
+    typed: dict[str, Any] = {"channel": Channel(row["channel"]), "status": Delivery(row["status"])}
+    return Message(**dict(row) | typed)
 
 
 class Outbox:

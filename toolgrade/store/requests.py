@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from sqlite3 import Row
+from typing import Any
 
 from sqlite_utils import Database, Migrations
 
@@ -64,13 +65,31 @@ class MaintainerRequest:
     def ended(self) -> bool:
         return self.status not in OPEN
 
+    def to_dict(self) -> dict[str, Any]:
+        graded = {"score": self.score, "grade": self.grade, "toolCount": self.tool_count}
+        return {
+            "id": self.id,
+            "status": self.status.value,
+            "server": self.server,
+            "kind": self.kind.value,
+            "byOwner": self.by_owner,
+            "createdAt": self.created_at,
+            "finishedAt": self.finished_at,
+            "message": self.message or None,
+            "preview": None if self.score is None else graded,
+        }
+
 
 _COLUMNS = [field.name for field in fields(MaintainerRequest)]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM requests"
 
 
 def _request_from(row: Row) -> MaintainerRequest:
-    typed = {"kind": Kind(row["kind"]), "status": Stage(row["status"]), "by_owner": bool(row["by_owner"])}
+    typed: dict[str, Any] = {
+        "kind": Kind(row["kind"]),
+        "status": Stage(row["status"]),
+        "by_owner": bool(row["by_owner"]),
+    }
     return MaintainerRequest(**dict(row) | typed)
 
 

@@ -1,0 +1,24 @@
+"""`toolgrade serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toolgrade.cli.options import AllowPrivateOption, ProjectOption
+
+
+def serve(
+    project: ProjectOption = Path(),
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 for all.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = 8000,
+    schedule: Annotated[
+        bool, typer.Option("--schedule", help="Also sync and scan on the schedule in toolgrade.yaml.")
+    ] = False,
+    allow_private: AllowPrivateOption = False,
+) -> None:
+    """Serve the site, with maintainers' requests, claims and the check."""
+    from toolgrade.project import Project
+    from toolgrade.service import run
+
+    run.serve(Project.open(project), host=host, port=port, allow_private=allow_private, schedule=schedule)

@@ -1,0 +1,1 @@
+"""Claims: proving who owns a namespace, and what a verified owner gets."""

@@ -1,0 +1,124 @@
+"""The hourly probe of a claimed server: whether it answers, and whether its page is still true."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from crawler.entry import Entry, Remote
+from crawler.errors import Reason
+from crawler.politeness import HostGate, LocalHostGate
+from crawler.probe import probe_server
+from crawler.probe.record import Outcome
+from crawler.probe.target import InvalidUrl, parse_target
+from crawler.remotes import RemoteScanner, remote_host, remote_url
+from scoring.surface import surface_hash
+from toolgrade.check import judge
+from toolgrade.service.claims.changes import blocker_event
+from toolgrade.service.context import Context
+from toolgrade.service.messages.events import Event, EventType, tell_owner
+from toolgrade.service.requests.decisions import queue_rescan
+from toolgrade.store import Store
+from toolgrade.store.claims import Claim, Claims, Watch
+from toolgrade.store.records import ServerRecord
+
+FAILURES_FOR_DOWN = 3
+_HOSTS_FOR_OUTAGE = 3
+_ANSWERS = (None, Reason.AUTH_REQUIRED, Reason.NO_TOOLS, Reason.TOO_LARGE)
+# Any other reason, such as a firewall that turns us away, says nothing of whether the server is up.
+_FAILURES = (Reason.UNREACHABLE, Reason.TIMEOUT, Reason.NOT_MCP, Reason.PROTOCOL_ERROR)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    answered: bool | None  # None if the probe says nothing either way.
+    detail: str = ""
+    surface_hash: str | None = None
+    connected: bool = True
+    sign_in_blockers: dict[str, str] | None = None
+
+
+async def probe_all(context: Context, entries: Sequence[Entry]) -> list[Sighting]:
+    expected = Counter(url for entry in entries for remote in entry.remotes if (url := remote_url(remote)))
+    limits, agent = context.settings.limits, context.project.user_agent
+    gate = LocalHostGate(limits.requests_per_host)
+    async with RemoteScanner(limits, context.guard, agent, gate=gate, expected=expected) as scanner:
+        sightings = await asyncio.gather(*(_probe(context, scanner, gate, entry) for entry in entries))
+    silent = {
+        remote_host(entry.remotes[0])
+        for entry, one in zip(entries, sightings, strict=True)
+        if one.answered is False
+    }
+    if len(silent) >= _HOSTS_FOR_OUTAGE and not any(one.connected for one in sightings):
+        return [Sighting(None)] * len(entries)  # It is our own network that is down.
+    return sightings
+
+
+async def _probe(context: Context, scanner: RemoteScanner, gate: HostGate, entry: Entry) -> Sighting:
+    """A server is up if any of its remotes is."""
+    failed = []
+    for position, remote in enumerate(entry.remotes, 1):
+        attempt = await scanner.scan(remote)
+        if attempt.reason not in _ANSWERS:
+            failed.append(attempt)
+            continue
+        for unneeded in entry.remotes[position:]:
+            scanner.forgo(unneeded)
+        if attempt.reason is Reason.AUTH_REQUIRED:
+            async with gate.slot(remote_host(remote)):
+                return Sighting(True, sign_in_blockers=await _sign_in_blockers(context, remote))
+        return Sighting(True, surface_hash=surface_hash(attempt.snapshot.tools) if attempt.snapshot else None)
+    down = next((attempt for attempt in failed if attempt.reason in _FAILURES), None)
+    connected = any(attempt.connected for attempt in failed)
+    return Sighting(False if down else None, down.detail if down else "", connected=connected)
+
+
+async def _sign_in_blockers(context: Context, remote: Remote) -> dict[str, str] | None:
+    """What the check would fail. Behind sign-in, that is all there is to watch."""
+    try:
+        url = parse_target(remote_url(remote) or "")
+    except InvalidUrl:
+        return None
+    limits, agent = context.settings.limits, context.project.user_agent
+    probe = await probe_server(url, limits=limits, guard=context.guard, user_agent=agent)
+    if probe.outcome is not Outcome.AUTH_REQUIRED:
+        return None
+    items = (item for checklist in judge(probe, context.stamp())["readiness"] for item in checklist["items"])
+    return {
+        item["id"]: item["detail"] for item in items if (item["level"], item["status"]) == ("must", "fail")
+    }
+
+
+def _new_sign_in_blockers(watch: Watch, seen: dict[str, str]) -> tuple[dict[str, str], Watch]:
+    """A blocker comes or goes only when two probes in a row agree, since metadata can fail for a moment."""
+    last = set(seen if watch.sign_in_seen is None else watch.sign_in_seen)
+    known = set(seen if watch.sign_in_blockers is None else watch.sign_in_blockers)
+    fresh = {key: words for key, words in seen.items() if key in last - known}
+    standing = known & (last | set(seen)) | set(fresh)
+    return fresh, replace(watch, sign_in_blockers=sorted(standing), sign_in_seen=sorted(seen))
+
+
+def record(context: Context, store: Store, claim: Claim, server: ServerRecord, seen: Sighting) -> None:
+    now, before = context.stamp(), claim.watch
+    watch = replace(before, probed_at=now, live_hash=seen.surface_hash or before.live_hash)
+    if seen.answered is not None:
+        Claims(store).add_probe(claim.server, now, seen.answered, seen.detail)
+        watch = replace(watch, failures=0 if seen.answered else before.failures + 1)
+    if before.failures < FAILURES_FOR_DOWN <= watch.failures:
+        detail = f"{FAILURES_FOR_DOWN} probes in a row failed. {seen.detail}"
+        tell_owner(context, store, claim.id, Event(EventType.DOWN, claim.server, "is down", detail))
+    elif watch.failures < FAILURES_FOR_DOWN <= before.failures:
+        detail = f"It answered after {before.failures} failed probes."
+        tell_owner(
+            context, store, claim.id, Event(EventType.RECOVERED, claim.server, "has recovered", detail)
+        )
+    if seen.sign_in_blockers is not None:
+        fresh, watch = _new_sign_in_blockers(watch, seen.sign_in_blockers)
+        if fresh:
+            tell_owner(context, store, claim.id, blocker_event(claim.server, fresh))
+    # The page changes only through a scan. That leaves the rules on corrections in one place.
+    published = server.result.surface_hash if server.result else None
+    known = before.live_hash if server.corrected else published
+    if seen.surface_hash and (seen.surface_hash != known or server.stale):
+        queue_rescan(context, store, claim.server)
+    Claims(store).save(replace(claim, watch=watch))

@@ -1,0 +1,1 @@
+"""Alerts to owners and notices to the operator, by webhook and by e-mail."""

@@ -1,0 +1,71 @@
+"""Empties the outbox."""
+
+import asyncio
+import logging
+from dataclasses import replace
+
+from toolgrade.service.background import Job, log_fault
+from toolgrade.service.context import Context
+from toolgrade.service.messages.errors import Undelivered
+from toolgrade.service.messages.mail import compose, send_mail
+from toolgrade.service.messages.webhook import post_webhook
+from toolgrade.service.tokens import digest, new_secret
+from toolgrade.store import Store
+from toolgrade.store.outbox import Channel, Delivery, Message, Outbox
+
+_log = logging.getLogger(__name__)
+RETRY_SECONDS = (60, 300, 1800, 7200, 21600, 43200)
+_AT_ONCE = 8
+
+
+class Courier:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.job = Job(context.project, "messages", self._step, context.tick)
+
+    async def _step(self) -> None:
+        # One at a time to each address: it gets them in order, and a slow one holds up no other.
+        busy = self.job.busy_with
+        for message in await self._context.read(lambda store: Outbox(store).due(self._context.stamp())):
+            if message.address not in busy and len(busy) < _AT_ONCE:
+                busy.add(message.address)
+                self.job.spawn(message.address, self._deliver(message))
+
+    async def _deliver(self, message: Message) -> None:
+        link_token = new_secret("tgl")  # Made now, so that only its hash is ever stored.
+        if not await self._context.write(lambda store: self._begin(store, message.id, digest(link_token))):
+            return
+        failure = None
+        try:
+            if message.channel is Channel.WEBHOOK:
+                await post_webhook(self._context, message)
+            else:
+                mail = compose(self._context, message, link_token)
+                await asyncio.to_thread(send_mail, self._context.settings.service.smtp, mail)
+        except Undelivered as error:
+            failure = error
+            _log.warning("The %s for %s was not delivered. %s", message.channel, message.event, error)
+        except Exception as error:
+            failure = Undelivered("Something broke on our side.")
+            log_fault("Sending a message", error)
+        await self._context.write(lambda store: self._finish(store, message.id, failure))
+
+    def _begin(self, store: Store, message_id: str, link_hash: str) -> bool:
+        message = Outbox(store).get(message_id)
+        if message is None or message.status is not Delivery.QUEUED:
+            return False
+        Outbox(store).save(
+            replace(message, link_hash=link_hash if message.channel is Channel.EMAIL else None)
+        )
+        return True
+
+    def _finish(self, store: Store, message_id: str, failure: Undelivered | None) -> None:
+        if (message := Outbox(store).get(message_id)) is None:
+            return
+        if failure is None:
+            message = replace(message, status=Delivery.SENT, signing_secret="")
+        elif failure.lasting or message.tries == len(RETRY_SECONDS):
+            message = replace(message, status=Delivery.FAILED, signing_secret="")
+        else:
+            message = replace(message, not_before=self._context.stamp(seconds=RETRY_SECONDS[message.tries]))
+        Outbox(store).save(replace(message, tries=message.tries + 1, problem=str(failure or "")))

@@ -1,0 +1,1 @@
+"""The maintainer box: re-scans, corrected snapshots and takedowns."""

@@ -1,0 +1,58 @@
+"""Moves a request on. Each function is a step inside one transaction."""
+
+from dataclasses import replace
+
+from toolgrade.errors import UserError
+from toolgrade.service.context import Context
+from toolgrade.service.tokens import new_id
+from toolgrade.store import Store
+from toolgrade.store.requests import Kind, MaintainerRequest, Requests, Stage
+
+
+def release(context: Context, store: Store, request: MaintainerRequest) -> MaintainerRequest:
+    """Queue it. A takedown is recorded here and now, so no later replay can undo a `toolgrade restore`."""
+    requests = Requests(store)
+    if request.kind is Kind.TAKEDOWN:
+        store.servers.remove(request.server, context.stamp())
+        for other in requests.at(Stage.AWAITING_APPROVAL, server=request.server):
+            if other.kind is Kind.TAKEDOWN:
+                requests.save(replace(other, status=Stage.QUEUED))
+            else:
+                finish(context, store, other, Stage.REJECTED, "The server was removed in the meantime.")
+    return requests.save(replace(request, status=Stage.QUEUED))
+
+
+def finish(
+    context: Context, store: Store, request: MaintainerRequest, status: Stage, message: str
+) -> MaintainerRequest:
+    return Requests(store).save(replace(request, status=status, message=message, finished_at=context.stamp()))
+
+
+def queue_rescan(context: Context, store: Store, server: str) -> None:
+    """On the service's own account."""
+    requests = Requests(store)
+    if not any(each.kind is Kind.RESCAN for each in requests.at(Stage.QUEUED, server=server)):
+        requests.save(MaintainerRequest(new_id(), server, Kind.RESCAN, Stage.QUEUED, False, context.stamp()))
+
+
+def find(store: Store, request_id: str) -> MaintainerRequest:
+    if request_id.isascii() and (request := Requests(store).get(request_id)):
+        return request
+    raise UserError(f"No request has the id {request_id}. `toolgrade requests list --all` shows them.")
+
+
+def approve(context: Context, store: Store, request_id: str) -> MaintainerRequest:
+    """Approving again is harmless while the request is still under way."""
+    request = find(store, request_id)
+    if request.ended:
+        raise UserError(f"That request has already ended ({request.status}). {request.message}")
+    return release(context, store, request) if request.status is Stage.AWAITING_APPROVAL else request
+
+
+def reject(context: Context, store: Store, request_id: str, note: str) -> MaintainerRequest:
+    request = find(store, request_id)
+    if request.status is not Stage.AWAITING_APPROVAL:
+        raise UserError(f"That request does not await approval: it is {request.status}.")
+    return finish(
+        context, store, request, Stage.REJECTED, f"The operator declined this request. {note}".strip()
+    )

@@ -1,0 +1,195 @@
+"""Accepts or refuses a request, and decides whether it needs the operator's approval."""
+
+import asyncio
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from starlette.requests import Request
+
+from crawler.errors import Reason, ScanError
+from crawler.files import parse_snapshot
+from crawler.limits import KIB, MIB, Limits
+from scoring.printable import printable
+from scoring.surface import surface_hash
+from toolgrade.assess import assess
+from toolgrade.service.background import Job, in_thread
+from toolgrade.service.bodies import SMALL_BODY
+from toolgrade.service.claims.ownership import owner_with_secret
+from toolgrade.service.context import Context
+from toolgrade.service.errors import ServiceError, invalid
+from toolgrade.service.limiting import charge
+from toolgrade.service.lookup import listed_server
+from toolgrade.service.messages.events import Event, EventType, tell_operator
+from toolgrade.service.requests.decisions import release
+from toolgrade.service.tokens import new_id
+from toolgrade.store import Store
+from toolgrade.store.quotas import Quota
+from toolgrade.store.requests import Kind, MaintainerRequest, Requests, Stage
+
+_log = logging.getLogger(__name__)
+MOST_QUEUED = 200
+MOST_BYTES_AWAITING_APPROVAL = 256 * MIB
+_UPLOADS_AT_ONCE, _UPLOADS_AT_ONCE_PER_CLIENT = 8, 2
+
+
+class Intake:
+    def __init__(self, context: Context, worker: Job) -> None:
+        self._context = context
+        self._worker = worker
+        self._uploads: Counter[str] = Counter()
+        self._grading = asyncio.Semaphore(2)
+
+    @contextmanager
+    def room_for(self, request: Request) -> Iterator[int]:
+        """Yields the most that the body may hold. Few large ones are in memory at once."""
+        declared = request.headers.get("content-length", "")
+        if declared.isdecimal() and len(declared) < 20 and int(declared) <= SMALL_BODY:
+            yield SMALL_BODY
+            return
+        client = self._context.client(request)
+        if self._uploads.total() >= _UPLOADS_AT_ONCE or self._uploads[client] >= _UPLOADS_AT_ONCE_PER_CLIENT:
+            raise ServiceError(429, "busy", "Too many uploads at once. Try again shortly.", retry_after=10)
+        self._uploads += Counter([client])
+        try:
+            yield self._context.settings.limits.list_bytes + 64 * KIB
+        finally:
+            self._uploads -= Counter([client])
+
+    async def submit(
+        self, server: str, kind: str, snapshot: bytes | None, *, client: str, secret: str | None = None
+    ) -> MaintainerRequest:
+        """`secret` is a claim's. Nothing that a browser adds by itself, such as a cookie, makes an owner."""
+        if kind not in tuple(Kind):
+            raise invalid(f'"kind" must be one of: {", ".join(Kind)}.')
+        if kind == Kind.SNAPSHOT and not snapshot:
+            message = "Send the tool list. `toolgrade lint URL --dump FILE` saves one."
+            raise ServiceError(400, "invalid_snapshot", message)
+        if kind != Kind.SNAPSHOT and snapshot:
+            raise invalid('A snapshot goes only with the kind "snapshot".')
+        context, by_owner = self._context, secret is not None
+        request = MaintainerRequest(new_id(), server, Kind(kind), Stage.QUEUED, by_owner, context.stamp())
+        if snapshot:
+            # Paid for before it is read, since grading is the costly part.
+            await context.write(
+                lambda store: self._charge(store, self._allowed(store, request, secret), client)
+            )
+            async with self._grading:
+                request, snapshot = await in_thread(
+                    lambda: _graded(request, snapshot or b"", context.settings.limits)
+                )
+        accepted = await context.write(lambda store: self._accept(store, request, snapshot, client, secret))
+        self._worker.wake()
+        return accepted
+
+    def _allowed(self, store: Store, request: MaintainerRequest, secret: str | None) -> MaintainerRequest:
+        listed_server(store, request.server)
+        if secret is not None and owner_with_secret(self._context, store, secret).server != request.server:
+            raise ServiceError(403, "wrong_server", "That secret is of a claim on another server.")
+        return request
+
+    def _charge(self, store: Store, request: MaintainerRequest, client: str) -> None:
+        settings = self._context.settings.service
+        # An owner has quotas of their own, which nobody else can use up.
+        who = f"owner of {request.server}" if request.by_owner else client
+        hourly, each = settings.requests_per_hour, settings.rescans_per_server
+        limits = [(Quota(f"{request.kind}:{who}", hourly), f"You can send {hourly} such requests an hour.")]
+        if request.kind is Kind.RESCAN:
+            per_server = Quota(f"rescans of {request.server}:{request.by_owner}", each, seconds=600)
+            limits.append((per_server, f"One server is re-scanned {each} times in ten minutes at most."))
+        charge(store, self._context.now(), *limits)
+
+    def _accept(
+        self,
+        store: Store,
+        request: MaintainerRequest,
+        snapshot: bytes | None,
+        client: str,
+        secret: str | None,
+    ) -> MaintainerRequest:
+        self._allowed(store, request, secret)
+        requests = Requests(store)
+        at_once = request.kind is Kind.TAKEDOWN and self._context.settings.service.immediate_takedowns
+        if not (request.kind is Kind.RESCAN or request.by_owner or at_once):
+            request = replace(request, status=Stage.AWAITING_APPROVAL)
+        if earlier := _same_as(requests, request, snapshot):
+            return earlier
+        _refuse_if_full(requests, request, snapshot)
+        if request.kind is not Kind.SNAPSHOT:
+            self._charge(store, request, client)
+        requests.save(request, snapshot)
+        if request.status is Stage.QUEUED:
+            release(self._context, store, request)
+        if request.kind is not Kind.RESCAN:
+            self._notify(store, request)
+        return request
+
+    def _notify(self, store: Store, request: MaintainerRequest) -> None:
+        if request.status is Stage.AWAITING_APPROVAL:
+            headline = f"has a {request.kind} request that awaits approval"
+            detail = f"`toolgrade requests show {request.id}` shows it; `approve` or `reject` decides it."
+        else:
+            headline = f"has a {request.kind} request that needs no approval"
+            detail = (
+                "Its verified owner sent it." if request.by_owner else "Takedowns are set to be immediate."
+            )
+            if request.kind is Kind.TAKEDOWN:
+                detail += f" `toolgrade restore {request.server}` undoes it."
+        _log.info("%s %s. %s", request.server, headline, detail)
+        data = {"id": request.id, "kind": request.kind, "status": request.status, "byOwner": request.by_owner}
+        event = Event(EventType.REQUEST_RECEIVED, request.server, headline, detail, data)
+        tell_operator(self._context, store, event)
+
+
+def _same_as(
+    requests: Requests, request: MaintainerRequest, snapshot: bytes | None
+) -> MaintainerRequest | None:
+    """A waiting request that already asks for this, as after a double click."""
+    if request.status is Stage.QUEUED and request.kind is not Kind.RESCAN:
+        return None
+    for earlier in requests.at(request.status, server=request.server):
+        alike = (earlier.kind, earlier.surface_hash) == (request.kind, request.surface_hash)
+        if alike and requests.snapshot(earlier.id) == snapshot:
+            return earlier
+    return None
+
+
+def _refuse_if_full(requests: Requests, request: MaintainerRequest, snapshot: bytes | None) -> None:
+    if request.kind is Kind.RESCAN and not request.by_owner and len(requests.at(Stage.QUEUED)) >= MOST_QUEUED:
+        raise ServiceError(429, "busy", "Many re-scans are waiting. Try again in a minute.", retry_after=60)
+    stored = len(snapshot) if snapshot and request.status is Stage.AWAITING_APPROVAL else 0
+    if stored and requests.bytes_awaiting_approval() + stored > MOST_BYTES_AWAITING_APPROVAL:
+        message = "Too many snapshots await approval. Claim the server, and yours needs none."
+        raise ServiceError(429, "busy", message, retry_after=3600)
+
+
+def _graded(request: MaintainerRequest, data: bytes, limits: Limits) -> tuple[MaintainerRequest, bytes]:
+    """Only the snapshot is kept: a pasted transcript may hold its sender's credentials."""
+    try:
+        snapshot = parse_snapshot(data, limits)
+    except ScanError as error:
+        refusal = (413, "too_large") if error.reason is Reason.TOO_LARGE else (400, "invalid_snapshot")
+        raise ServiceError(*refusal, printable(error.detail)) from None
+    if not any(isinstance(tool, dict) and isinstance(tool.get("name"), str) for tool in snapshot.tools):
+        raise ServiceError(400, "invalid_snapshot", "The file lists no tool with a name, so it has no score.")
+    kept = encode(snapshot.to_dict())
+    if len(kept) > limits.list_bytes:
+        message = f"As JSON, the file is larger than {limits.list_bytes:,} bytes (the limit list_bytes)."
+        raise ServiceError(413, "too_large", message)
+    report = assess(snapshot).report
+    graded = replace(
+        request,
+        surface_hash=surface_hash(snapshot.tools),
+        score=report.score,
+        grade=report.grade,
+        tool_count=len(snapshot.tools),
+    )
+    return graded, kept
+
+
+def encode(value: object) -> bytes:
+    """Half a surrogate pair is kept, as a JSON escape."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")

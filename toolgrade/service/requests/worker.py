@@ -1,0 +1,143 @@
+"""Carries out queued requests. Every step can be repeated, so after a crash it simply starts them again."""
+
+import asyncio
+from collections import Counter
+from dataclasses import replace
+
+from crawler.snapshot import Source
+from toolgrade.service.background import Job, in_thread, log_fault
+from toolgrade.service.context import Context
+from toolgrade.service.publisher import Publisher
+from toolgrade.service.requests.decisions import finish
+from toolgrade.site.text import day
+from toolgrade.store import Store
+from toolgrade.store.records import ServerRecord, Status
+from toolgrade.store.requests import Kind, MaintainerRequest, Requests, Stage
+from toolgrade.update import actions
+
+MOST_TRIES = 4
+RETRY_SECONDS = 15
+_REMOTES_AT_ONCE = 16
+_GONE = "The server is no longer in this directory."
+
+
+class Worker:
+    def __init__(self, context: Context, publisher: Publisher, *, only_server: str | None = None) -> None:
+        self._only_server = only_server
+        self._context = context
+        self._publisher = publisher
+        self.job = Job(context.project, "requests", self._step, context.tick)
+        self._lanes: dict[str, str] = {}
+
+    async def _step(self) -> None:
+        # Installing a package takes minutes, so those have a lane of their own. Takedowns never queue.
+        room = {"remote": _REMOTES_AT_ONCE, "package": self._context.settings.limits.packages_at_once}
+        busy = self.job.busy_with
+        self._lanes = {key: lane for key, lane in self._lanes.items() if key in busy}
+        taken = Counter(self._lanes.values())
+        for request, lane in await self._context.read(lambda store: _unfinished(store, self._only_server)):
+            key = request.id if request.kind is Kind.TAKEDOWN else request.server  # A server's go in order.
+            if key in busy:
+                continue
+            busy.add(key)
+            if request.not_before <= self._context.stamp() and (lane not in room or taken[lane] < room[lane]):
+                taken[lane] += 1
+                self._lanes[key] = lane
+                self.job.spawn(key, self._attempt(request))
+
+    async def _attempt(self, request: MaintainerRequest) -> None:
+        context = self._context
+        if request.tries >= MOST_TRIES and request.kind is not Kind.TAKEDOWN:
+            message = (
+                "Something broke on our side, and the operator's log has the cause. Send it again later."
+            )
+            await context.write(lambda store: finish(context, store, request, Stage.FAILED, message))
+            return
+        running = replace(request, status=Stage.RUNNING, tries=request.tries + 1)
+        await context.write(lambda store: Requests(store).save(running))
+        try:
+            status, message = await self._carry_out(running)
+        except Exception as error:
+            log_fault(f"The {request.kind} of {request.server}", error)
+            later = replace(
+                running,
+                status=Stage.QUEUED,
+                message="Something broke on our side. It will be tried again shortly.",
+                not_before=context.stamp(seconds=RETRY_SECONDS),
+            )
+            await context.write(lambda store: Requests(store).save(later))
+        else:
+            await context.write(lambda store: finish(context, store, running, status, message))
+
+    async def _carry_out(self, request: MaintainerRequest) -> tuple[Stage, str]:
+        if request.kind is Kind.TAKEDOWN:
+            await self._publisher.publish()
+            return (
+                Stage.DONE,
+                "The server is gone from every page, feed and download, and is no longer scanned.",
+            )
+        before, snapshot = await self._context.read(
+            lambda store: (store.servers.get(request.server), Requests(store).snapshot(request.id))
+        )
+        after = before and await in_thread(lambda: self._scan(request.server, snapshot))
+        if before is None or after is None:
+            return Stage.REJECTED, _GONE
+        await self._publisher.publish()
+        if request.kind is Kind.RESCAN:
+            return Stage.DONE, _scan_outcome(before, after)
+        if after.result and after.result.surface_hash == request.surface_hash:
+            return (
+                Stage.DONE,
+                f"The page now shows this snapshot, captured on {day(after.result.captured_at)}.",
+            )
+        return (
+            Stage.FAILED,
+            "The snapshot is saved, but this directory is set not to read maintainers' files.",
+        )
+
+    def _scan(self, name: str, snapshot: bytes | None) -> ServerRecord | None:
+        project = self._context.current_project()
+        if snapshot:
+            actions.accept_snapshot(project, name, snapshot)
+        return actions.rescan(project, name, guard=self._context.guard)
+
+
+async def see_through(context: Context, request: MaintainerRequest) -> MaintainerRequest:
+    """Wait until it ends or a try at it breaks. If no service is running, the work is done here."""
+    async with Worker(context, Publisher(context), only_server=request.server).job.running():
+        while True:
+            await asyncio.sleep(context.tick)
+            now = await context.read(lambda store: Requests(store).get(request.id)) or request
+            if now.ended or now.not_before != request.not_before:
+                return now
+
+
+def _unfinished(store: Store, server: str | None) -> list[tuple[MaintainerRequest, str]]:
+    def lane(request: MaintainerRequest) -> str:
+        if request.kind is Kind.TAKEDOWN:
+            return "takedown"
+        listed = store.servers.summary(request.server)
+        return "package" if listed and listed.local and listed.source is not Source.HTTP else "remote"
+
+    return [(each, lane(each)) for each in Requests(store).at(Stage.QUEUED, Stage.RUNNING, server=server)]
+
+
+def _scan_outcome(before: ServerRecord, after: ServerRecord) -> str:
+    old, new = before.result, after.result
+    problem = " ".join(dict.fromkeys(tried.detail for tried in after.attempts if tried.reason))
+    if after.status is Status.AWAITING_SNAPSHOT:
+        return "The server needs sign-in, so a scan cannot read its tools. Send a snapshot to get a grade."
+    if new is None:
+        return f"The scan got no tool list. {problem or 'The entry names nothing to scan.'}"
+    now, since = f"{new.measures.score} ({new.measures.grade})", day(new.captured_at)
+    if after.stale or all(tried.reason for tried in after.attempts):
+        return f"The scan got no tool list, so the result of {since} stays published. {problem}"
+    if old is None:
+        return f"The server now has a score: {now}."
+    if old.surface_hash != new.surface_hash:
+        was = f"{old.measures.score} ({old.measures.grade})"
+        score = f"still {now}" if was == now else f"now {now}; it was {was}"
+        return f"The tools changed. The score is {score}."
+    if new.source is Source.FILE:
+        return f"The page still shows the maintainers' snapshot, which scores {now}. {problem}".strip()
+    return f"The tools are as they were on {since}, so the score is still {now}."
