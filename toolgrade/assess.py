@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from crawler.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from scoring.breakdown import TokenBreakdown
+    from scoring.breakdown import Breakdown
     from scoring.fixplan import FixPlan
     from scoring.report import Report
     from scoring.review import Listing, Review
@@ -46,7 +46,7 @@ class Assessment:
         return plan_fixes(self.report)
 
     @cached_property
-    def breakdown(self) -> "TokenBreakdown":
+    def breakdown(self) -> "Breakdown":
         from scoring.breakdown import token_breakdown
 
         return token_breakdown(self.snapshot.tools)

@@ -137,7 +137,7 @@ def test_only_takes_names_and_patterns_and_suggests_a_near_one(tmp_path):
 
 
 def test_our_own_outage_makes_nothing_stale(tmp_path):
-    project, names = remotes(tmp_path, 6)
+    project, _ = remotes(tmp_path, 6)
     crawl(project)
     offline = Scripted(lambda name, step: NO_CONNECTION)
     summary = update(project, dispatcher=offline, progress=(notes := Notes()), build=False)

@@ -54,9 +54,12 @@ def test_an_entry_needs_a_valid_name(name):
 
 
 KEYS = st.sampled_from(
-    ["remotes", "packages", "url", "type", "headers", "variables", "transport", "version", "repository", "choices",
-     "packageArguments", "environmentVariables", "value", "description", "_meta", OFFICIAL_META, "publishedAt"]
-)  # fmt: skip
+    [
+        *("remotes", "packages", "url", "type", "headers", "variables", "transport", "version", "repository"),
+        *("choices", "packageArguments", "environmentVariables", "value", "description", "publishedAt"),
+        *("_meta", OFFICIAL_META),
+    ]
+)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=4) | st.just("cut \ud83d\x00"),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=4),

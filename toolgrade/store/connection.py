@@ -21,7 +21,7 @@ class Connection:
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[sqlite3.Row]:
         cursor = self._connection.cursor()
-        cursor.row_factory = sqlite3.Row  # type: ignore[assignment]
+        cursor.row_factory = sqlite3.Row
         return cursor.execute(sql, parameters)
 
     def row(self, sql: str, parameters: Sequence[object] = ()) -> sqlite3.Row | None:

@@ -26,21 +26,21 @@ def reason_from(text: str | None) -> Reason | None:
 
 
 def tried_from(row: Row) -> Tried:
-    return Tried(**_values(row) | {"reason": reason_from(row["reason"]), "connected": bool(row["connected"])})
+    return Tried(**_values(row, reason=reason_from(row["reason"]), connected=bool(row["connected"])))
 
 
 def result_from(row: Row) -> Result:
-    return Result(**_values(row) | {"measures": Measures(**json.loads(row["measures"]))})
+    return Result(**_values(row, measures=Measures(**json.loads(row["measures"]))))
 
 
 def change_from(row: Row) -> Change:
-    return Change(**_values(row) | {"cause": Cause(row["cause"])})
+    return Change(**_values(row, cause=Cause(row["cause"])))
 
 
-def _values(row: Row) -> dict[str, Any]:
+def _values(row: Row, **converted: object) -> dict[str, Any]:
     values = {key: value for key, value in dict(row).items() if key not in ("name", "position")}
     lists = {key: tuple(json.loads(values[key])) for key in ("used", "reproduce") if key in values}
-    return values | lists | {"source": Source(row["source"])}
+    return values | lists | {"source": Source(row["source"])} | converted
 
 
 SUMMARY_QUERY = """
