@@ -64,6 +64,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=21, help="of each side; the median is shown")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        # An installed package has its bytecode; the first, uncounted run of each side writes it here.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = folder
         path = options.file or Path(folder, "tools.json")
         if options.file is None:
             path.write_text(typical_listing(), encoding="utf-8")

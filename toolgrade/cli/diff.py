@@ -41,10 +41,10 @@ def diff(
     from toolgrade.linting.diff_view import write_diff
     from toolgrade.linting.options import load_config
     from toolgrade.linting.output import Format, choose_format, emit, new_page, notes_about, tell, to_json
-    from toolgrade.linting.targets import explain_failure, parse_targets, read_target
+    from toolgrade.linting.targets import explain_failure, limits_with, parse_targets, read_target
 
     form = choose_format(json=as_json, md=as_markdown)
-    limits = arguments.limits_with(timeout)
+    limits = limits_with(timeout)
     settings = load_config(config, limits)
     if old == new == "-":
         raise UserError("Only one of OLD and NEW can be standard input.")

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from toolgrade.errors import UserError
 from toolgrade.linting import arguments
 from toolgrade.linting.arguments import GATES, OUTPUT
 
@@ -117,30 +116,32 @@ def lint(
 
     Sends only the handshake and tools/list. Exit status: 0 done, 1 a gate failed, 2 it could not be checked.
     """
-    from toolgrade.linting.options import Options, load_config, review_options
-    from toolgrade.linting.output import choose_format
-    from toolgrade.linting.run import Outputs, run_lint
-    from toolgrade.linting.targets import parse_targets, parse_variables, split_command
+    from toolgrade.linting.request import Request, run_request
 
-    form = choose_format(json=as_json, md=as_markdown, sarif=sarif)
-    words, commands = arguments.split_at_dashes(targets)
-    commands += map(split_command, stdio or [])
-    if not words and not commands:
-        raise UserError(
-            "Name a URL, a file, - for standard input, or a command: toolgrade lint -- CMD ARG..."
-        )
-    if env and not commands:
-        raise UserError("--env applies only to a command. For a URL, use --header.")
-    chosen = parse_targets(words, commands, header or [], parse_variables(env or []))
-    limits = arguments.limits_with(timeout)
-    review = review_options(directory or [], harness or [], server_name, ignore or [])
-    score = score or review is None or fail_under is not None or max_tokens is not None
-    settings = load_config(config, limits) if score else Options().config
-    earlier = None
-    if baseline:
-        from toolgrade.linting.baseline import read_baseline
-
-        earlier = read_baseline(baseline, limits)
-    floor = settings.fail_under if fail_under is None else fail_under
-    options = Options(score, compat, settings, review, floor, max_tokens, fail_on, earlier)
-    raise typer.Exit(run_lint(chosen, options, Outputs(form, report or [], dump, explain), limits))
+    words, command = arguments.split_at_dashes(targets)
+    request = Request(
+        targets=words,
+        command=command,
+        stdio=stdio or [],
+        header=header or [],
+        env=env or [],
+        timeout=timeout,
+        directory=directory or [],
+        harness=harness or [],
+        score=score,
+        ignore=ignore or [],
+        server_name=server_name,
+        config=config,
+        compat=compat,
+        fail_under=fail_under,
+        max_tokens=max_tokens,
+        fail_on=fail_on,
+        baseline=baseline,
+        json=as_json,
+        md=as_markdown,
+        sarif=sarif,
+        explain=explain,
+        report=report or [],
+        dump=dump,
+    )
+    raise typer.Exit(run_request(request))

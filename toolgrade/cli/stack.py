@@ -32,17 +32,15 @@ def stack(
     from toolgrade.linting.output import Format, choose_format, emit, new_page, tell, to_json
     from toolgrade.linting.stack_members import Status, gather_members
     from toolgrade.linting.stack_view import write_stack
-    from toolgrade.linting.targets import parse_targets, parse_variables, split_command
+    from toolgrade.linting.targets import limits_with, parse_targets, parse_variables, split_command
 
     form = choose_format(json=as_json, md=as_markdown)
-    words, commands = arguments.split_at_dashes(targets)
-    commands += map(split_command, stdio or [])
+    words, command = arguments.split_at_dashes(targets)
+    commands = [*filter(None, [command]), *map(split_command, stdio or [])]
     if not words and not commands:
         raise UserError("Name the servers, or a client's configuration: toolgrade stack .mcp.json")
     given = parse_variables(env or [])
-    members = gather_members(
-        parse_targets(words, commands, header or [], given), given, arguments.limits_with(timeout)
-    )
+    members = gather_members(parse_targets(words, commands, header or [], given), given, limits_with(timeout))
     read = {member.name: member.tools for member in members if member.status is Status.READ}
     failed = [member for member in members if member.status is Status.FAILED]
     if not read:

@@ -52,14 +52,10 @@ MaxTokens = Annotated[
 ]
 
 
-def split_at_dashes(words: list[str] | None) -> tuple[list[str], list[list[str]]]:
+def split_at_dashes(words: list[str] | None) -> tuple[list[str], list[str]]:
     """The targets, and the command after `--` if there is one. The parser drops the `--` itself."""
     words = words or []
     command = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     if command and words[-len(command) :] == command:
-        return words[: -len(command)], [command]
+        return words[: -len(command)], command
     return words, []
-
-
-def limits_with(timeout: float | None) -> Limits:
-    return Limits() if timeout is None else Limits(http_seconds=timeout, start_seconds=timeout)

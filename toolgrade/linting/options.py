@@ -1,6 +1,7 @@
 """What one run of `lint` checks, and what fails it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,7 +39,7 @@ class Options:
 
 
 def review_options(
-    directories: list[str], harnesses: list[str], server_name: str | None, ignore: list[str]
+    directories: Sequence[str], harnesses: Sequence[str], server_name: str | None, ignore: Sequence[str]
 ) -> ReviewOptions | None:
     if not directories and not harnesses:
         if ignore:
@@ -60,7 +61,7 @@ def review_options(
         raise UserError(str(error)) from None
 
 
-def _words(values: list[str]) -> list[str]:
+def _words(values: Sequence[str]) -> list[str]:
     return [word for value in values for word in value.replace(",", " ").split() or [value]]
 
 

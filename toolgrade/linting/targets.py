@@ -99,6 +99,10 @@ class CommandTarget:
 Target = FileTarget | UrlTarget | CommandTarget
 
 
+def limits_with(timeout: float | None) -> Limits:
+    return Limits() if timeout is None else Limits(http_seconds=timeout, start_seconds=timeout)
+
+
 def read_target(target: Target, limits: Limits, notify: Notify) -> Reading:
     if isinstance(target, FileTarget):
         return target.read(limits, notify)
