@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from scoring.javascript import stringify
 from scoring.printable import shorten
@@ -218,11 +218,15 @@ def _tightening(keyword: str, old: Plain, new: Plain) -> str:
 def _bound(schema: Plain, kind: str, sign: int, inclusive: str, exclusive: str) -> tuple[float, bool]:
     """Larger is stricter: the limit with its sign, and whether the limit itself is refused."""
     bounds: list[tuple[float, bool]] = [(0 if kind in _FLOORS and sign > 0 else -_SAFE_INTEGER, False)]
-    if type(limit := schema.get(inclusive)) in (int, float):
+    if _is_number(limit := schema.get(inclusive)):
         bounds.append((sign * limit, False))
-    if exclusive and type(limit := schema.get(exclusive)) in (int, float):
+    if exclusive and _is_number(limit := schema.get(exclusive)):
         bounds.append((sign * limit + 1, False) if kind == "integer" else (sign * limit, True))
     return max(bounds)
+
+
+def _is_number(value: object) -> TypeGuard[float]:
+    return type(value) in (int, float)
 
 
 def _types(schema: Plain) -> list[str]:

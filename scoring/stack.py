@@ -14,12 +14,11 @@ from scoring.config import LintConfig
 from scoring.diff import measure_totals
 from scoring.model import Tool, read_tools
 from scoring.review.client_names import claude_code_name, codex_namespace, codex_part
-from scoring.similarity import jaccard, similar_groups, trigrams
+from scoring.rules.design_overlap_cluster import alike
+from scoring.similarity import jaccard, trigrams
 
 CONTEXT_WINDOW = 200_000
-# As for two tools of one server, in the rule design/overlap-cluster.
-_SIMILAR_FROM = 0.55
-_SHORTEST_COMPARED = 40
+_SIMILAR_FROM = 0.55  # As for two tools of one server, in the rule design/overlap-cluster.
 _MOST_COMPARED_IN_PAIRS = 200
 
 
@@ -159,12 +158,10 @@ def _codex_name(member: _Member) -> str:
 
 
 def _overlaps(members: list[_Member]) -> Iterator[Overlap]:
-    described = [member for member in members if member.tool.length >= _SHORTEST_COMPARED]
+    server_of = {member.tool: member.server for member in members}
     group_of: dict[StackTool, int] = {}
-    for number, positions in enumerate(
-        similar_groups([one.tool.word_text for one in described], _SIMILAR_FROM)
-    ):
-        if overlap := _across_servers([described[position] for position in positions]):
+    for number, similar in enumerate(alike(list(server_of), _SIMILAR_FROM)):
+        if overlap := _across_servers([_Member(server_of[tool], tool) for tool in similar]):
             group_of |= dict.fromkeys(overlap.tools, number)
             yield overlap
     # One word, or a name in a script that has no parts, says too little.

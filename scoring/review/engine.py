@@ -27,7 +27,8 @@ def review(
     """Check a listing for the given directories and clients.
 
     `server_name` is the key under which users configure the server. `ignore` holds rule ids; an unknown
-    one is a ValueError. `confirmed_only` leaves out client effects that no primary source confirms.
+    one is a ValueError. `confirmed_only` leaves out client effects that no primary source confirms, and
+    those of nulls that a saved file may have gained in the saving.
     """
     ignored = {review_rule_by_id(rule_id) for rule_id in ignore}
     chosen = {*directories, *harnesses}
@@ -43,7 +44,7 @@ def review(
         ]
         if rule in ignored or not (listed or clients):
             continue
-        found = _findings(rule, rule.find(subject), listed, clients)
+        found = _findings(rule, rule.find(subject), listed, clients, confirmed_only)
         findings += sorted(islice(found, MAX_FINDINGS_PER_RULE), key=lambda f: (f.location, f.detail))
         if next(found, None):
             capped.append(rule.id)
@@ -62,10 +63,13 @@ def _findings(
     hits: Iterable[Hit],
     listed: Sequence[DirectoryEffect],
     clients: Sequence[HarnessEffect],
+    confirmed_only: bool,
 ) -> Iterator[ReviewFinding]:
     for hit in hits:
         directories = tuple(effect for effect in listed if _covers(effect, hit.variants))
         effects = tuple(effect for effect in clients if _covers(effect, hit.variants))
+        if confirmed_only and not hit.as_sent:
+            effects = ()
         matched: list[DirectoryEffect | HarnessEffect] = [*directories, *effects]
         if not matched:
             continue

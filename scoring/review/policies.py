@@ -1,7 +1,7 @@
 """The directories' own words, read from policies.toml."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,9 @@ class Policy:
     url: str
     quote: str
     item: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 def parse_policies(text: str) -> tuple[str, dict[str, Policy]]:

@@ -21,6 +21,7 @@ class Hit(NamedTuple):
     detail: str
     variants: tuple[str, ...] = ()
     tool: str | None = None
+    as_sent: bool = True  # False if it may come from how a file was saved, and not from the server.
 
 
 class Tool:
@@ -76,6 +77,13 @@ class Tool:
 class Subject:
     listing: Listing
     server_name: str
+
+    def null_hit(self, tool: Tool, detail: str) -> Hit:
+        """Pydantic's `model_dump()` writes a null for every unset field, though the server sent none."""
+        if self.listing.initialized is not None:
+            return tool.hit("", detail, "null")
+        caveat = "(in this file; saving with model_dump() adds such nulls, so check the live server)"
+        return tool.hit("", f"{detail} {caveat}", "null")._replace(as_sent=False)
 
     @cached_property
     def entries(self) -> list[Tool]:

@@ -13,8 +13,10 @@ from scoring.review.values import (
 def find(subject: Subject) -> Iterator[Hit]:
     for tool in subject.tools:
         value = tool.fields.get("description", "")
-        if not isinstance(value, str):
-            yield tool.hit("", f"description is {show(value)}", "null" if value is None else "wrong-type")
+        if value is None:
+            yield subject.null_hit(tool, "description is null")
+        elif not isinstance(value, str):
+            yield tool.hit("", f"description is {show(value)}", "wrong-type")
 
 
 RULE = ReviewRule(

@@ -10,8 +10,14 @@ from scoring.review.values import (
     show,
 )
 
-_FIELDS = {"title": str, "annotations": dict, "_meta": dict, "icons": list}
-_ANNOTATIONS = {
+_FIELDS: dict[str, type] = {
+    "title": str,
+    "annotations": dict,
+    "outputSchema": dict,
+    "_meta": dict,
+    "icons": list,
+}
+_ANNOTATIONS: dict[str, type] = {
     "title": str,
     "readOnlyHint": bool,
     "destructiveHint": bool,
@@ -30,7 +36,7 @@ def find(subject: Subject) -> Iterator[Hit]:
             *_faults(tool.annotations, _ANNOTATIONS, "annotations."),
         ]
         if nulls := [f"{field} is null" for field, value, _ in faults if value is None]:
-            yield tool.hit("", "; ".join(nulls), "null")
+            yield subject.null_hit(tool, "; ".join(nulls))
         if wrong := [
             f"{field} is {show(value)}, not {noun}" for field, value, noun in faults if value is not None
         ]:
@@ -53,10 +59,9 @@ RULE = ReviewRule(
     id="tool-metadata-types",
     title="A field has the wrong type",
     category="metadata",
-    checks="`title` or `annotations.title` is not a string, `annotations` or `_meta` is not an "
-    "object, a hint "
-    "is not a boolean, `icons` is not a list of objects with a string `src`, or the entry is not an object. "
-    "`null` counts.",
+    checks="`title` or `annotations.title` is not a string; `annotations`, `outputSchema` or `_meta` is not "
+    "an object; a hint is not a boolean; `icons` is not a list of objects with a string `src`; or the entry "
+    "is not an object. `null` counts.",
     why="Clients parse the list into typed records, and one field that does not fit fails them all.",
     fix="Give each field its proper type.",
     variants={
