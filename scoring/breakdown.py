@@ -94,7 +94,7 @@ class Breakdown:
 
 def token_breakdown(tools: Sequence[Any]) -> Breakdown:
     footprint = measure(tools)
-    rows = [_tool_breakdown(tool, index, footprint.per_tool[index]) for index, tool in enumerate(tools)]
+    rows = _tool_breakdowns(tools, footprint.per_tool)
     parts = _with_remainder({part: sum(row.parts[part] for row in rows) for part in _FIELDS}, footprint.total)
 
     savings: list[Saving] = []
@@ -114,13 +114,23 @@ def token_breakdown(tools: Sequence[Any]) -> Breakdown:
     )
 
 
-def _tool_breakdown(tool: Any, index: int, tokens: int) -> ToolBreakdown:
-    fields = tool if isinstance(tool, dict) else {}
-    values = [fields.get(field) for field in _FIELDS.values()]
-    # The outer quotes and brackets merge with the keys around them, so they are left to the remainder.
-    counts = count_texts(["" if value is None else stringify(value).strip('"{}[]') for value in values])
-    parts = _with_remainder(dict(zip(_FIELDS, counts, strict=True)), tokens)
-    return ToolBreakdown(tool_label(fields.get("name")), index, tokens, parts)
+def _tool_breakdowns(tools: Sequence[Any], tokens: Sequence[int]) -> list[ToolBreakdown]:
+    objects = [tool if isinstance(tool, dict) else {} for tool in tools]
+    counts = iter(count_texts([_field_text(tool, key) for tool in objects for key in _FIELDS.values()]))
+    return [
+        ToolBreakdown(
+            name=tool_label(tool.get("name")),
+            index=index,
+            tokens=tokens[index],
+            parts=_with_remainder({part: next(counts) for part in _FIELDS}, tokens[index]),
+        )
+        for index, tool in enumerate(objects)
+    ]
+
+
+def _field_text(tool: dict[str, Any], key: str) -> str:
+    """From the field's key up to the next key, which is where the tokenizer cuts the whole text too."""
+    return "" if tool.get(key) is None else f'{key}":{stringify(tool[key])},"'
 
 
 def _with_remainder(counts: Mapping[Part, int], total: int) -> dict[Part, int]:

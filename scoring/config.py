@@ -59,6 +59,8 @@ def nearest(word: str, known: Collection[str]) -> str | None:
 def _parse_rule(rule: Rule, value: object) -> RuleConfig:
     setting = {"severity": value}
     if isinstance(value, dict):
+        if misplaced := next((key for key in value if key in rule.defaults), None):
+            raise ConfigError(f'{misplaced} of {rule.id} belongs under "options".')
         setting = _object(value, rule.id, ("severity", "options"), "key")
     level = setting.get("severity")
     if "severity" in setting and level not in _LEVELS:

@@ -43,7 +43,7 @@ def lint(tools: Sequence[Any], compat: bool = False, config: LintConfig | None =
             continue
         findings += listed
         if unlisted := tally.total() - len(listed):
-            notes.append(f"{unlisted:,} more findings of {rule.id} are counted but not listed.")
+            notes.append(f"Findings of {rule.id} that are counted but not listed: {unlisted:,}.")
         if rule.weight and (count := tally.total() - tally[Severity.INFO]):
             deductions.append(Deduction(rule.id, count, rule.weight, rule.cap))
     findings.sort(key=lambda finding: (_SEVERITY_RANK[finding.severity], finding.rule_id))

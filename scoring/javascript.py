@@ -11,12 +11,19 @@ WHITE_SPACE = (
     "\u2028\u2029\u202f\u205f\u3000\ufeff"
 )
 
-_AS_RECEIVED = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-_SORTED = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False, sort_keys=True)
-# What Python may have written differently: an index key, a whole float, an exponent, a huge integer.
-_MAY_DIFFER = re.compile(r'[0-9](?:":|\.0(?![0-9])|e[-+]|[0-9]{15})')
+_AS_RECEIVED, _SORTED = (
+    json.JSONEncoder(
+        ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False, sort_keys=sort_keys
+    )
+    for sort_keys in (False, True)
+)
+# Signs of what Python writes differently: an index key, a whole float, an exponent, a huge integer.
+# They are sought with every digit made 0, since a pattern with a fixed start is found far sooner.
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_INDEX_KEY_OR_BIG_NUMBER = re.compile(rb'0(?:(?<="0)0*+":|e[-+]0|0{15}(?![^,}\]0]))')
+_WHOLE_FLOAT = re.compile(r"\.0(?![^,}\]])")
 _ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
 def is_empty(value: object) -> bool:
@@ -32,17 +39,22 @@ def stringify(value: Any, *, sort_keys: bool = False) -> str:
         _refuse_cycles(value)
         text = _write(value, sort_keys)
     else:
-        if _MAY_DIFFER.search(text):
+        zeroed = text.encode("ascii", "ignore").translate(_DIGITS_TO_ZERO)
+        if _INDEX_KEY_OR_BIG_NUMBER.search(zeroed) or _WHOLE_FLOAT.search(text):
             text = _write(value, sort_keys)
     return text if text.isascii() else escape_surrogates(text)
 
 
 def escape_surrogates(text: str) -> str:
     """Join surrogate pairs, and write each lone half as an escape."""
-    if not _SURROGATE.search(text):
-        return text
-    joined = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
-    return joined.encode("utf-8", "backslashreplace").decode()
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        joined = _SURROGATE_PAIR.sub(
+            lambda pair: pair[0].encode("utf-16", "surrogatepass").decode("utf-16"), text
+        )
+        return joined.encode("utf-8", "backslashreplace").decode()
+    return text
 
 
 class _Syntax(str):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from scoring.tokenizer import ENCODING
 from scoring.version import ENGINE_VERSION
+from scoring.vocabulary import ENCODING
 
 CATEGORIES = ("surface", "naming", "descriptions", "schemas", "annotations", "design")
 GRADE_FLOORS = (("A", 90), ("B", 80), ("C", 70), ("D", 60), ("F", 0))

@@ -5,18 +5,32 @@ that has it. Adding up one text's integers column by column gives its overlap wi
 as *planes*: plane k holds bit k of every column's sum.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import combinations, zip_longest
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import zip_longest
 
 _MOST_COMPARED_IN_PAIRS = 80
 _INDEX_BITS = 2**29  # When the index outgrows this, the remaining texts get another pass.
 _FRACTION_BITS = 16
+_BASE_37 = bytes.maketrans(b" 0123456789abcdefghijklmnopqrstuvwxyz", bytes(range(37)))
 
 
-def trigrams(word_text: str) -> set[tuple[str, str, str]]:
-    """Of text that came from `scoring.text.word_text`."""
-    text = " ".join(word_text.replace("'", " ").split())
+def trigrams(text: str) -> set[Hashable]:
     return set(zip(text, text[1:], text[2:], strict=False))
+
+
+def _ascii_trigrams(text: str) -> set[Hashable]:
+    """The same set in a third of the time, with each trigram as a three-digit number in base 37.
+
+    The text is read as one integer, 16 bits a character; one multiplication then makes every trigram.
+    """
+    lanes = bytearray(2 * len(text))
+    lanes[::2] = text.encode().translate(_BASE_37)
+    product = int.from_bytes(lanes, "little") * (1 | 37 << 16 | 37**2 << 32)
+    return set(memoryview(product.to_bytes(len(lanes) + 4, "little")).cast("H")[2:-2].tolist())
+
+
+def _slicer(texts: Sequence[str]) -> Callable[[str], set[Hashable]]:
+    return _ascii_trigrams if all(map(str.isascii, texts)) else trigrams
 
 
 def jaccard(shared: int, size: int, other_size: int) -> float:
@@ -26,17 +40,21 @@ def jaccard(shared: int, size: int, other_size: int) -> float:
 def similar_groups(
     word_texts: Sequence[str], threshold: float, classes: Sequence[str | None] | None = None
 ) -> list[list[int]]:
-    """Connected groups of two or more, as positions. Texts of two different classes are never linked."""
+    """Connected groups of two or more, as positions. Texts of two different classes are never linked.
+
+    The texts come from `scoring.text.word_text`.
+    """
     if len(word_texts) < 2:
         return []
     groups = _Groups(len(word_texts))
     classes = classes or [None] * len(word_texts)
+    texts = [" ".join(text.replace("'", " ").split()) for text in word_texts]
     if len(word_texts) <= _MOST_COMPARED_IN_PAIRS:
-        _link_pairs(word_texts, threshold, classes, groups)
+        _link_pairs(texts, threshold, classes, groups)
     else:
         start = 0
         while start < len(word_texts):
-            start = _link_rows(word_texts, threshold, classes, groups, start)
+            start = _link_rows(texts, threshold, classes, groups, start)
     return groups.listed()
 
 
@@ -74,14 +92,22 @@ class _Groups:
 def _link_pairs(
     texts: Sequence[str], threshold: float, classes: Sequence[str | None], groups: _Groups
 ) -> None:
-    sets = sorted(((trigrams(text), item) for item, text in enumerate(texts)), key=lambda pair: len(pair[0]))
-    for (small, one), (large, other) in combinations(sets, 2):
-        if jaccard(len(small), len(small), len(large)) < threshold:
-            continue
-        if classes[one] and classes[other] and classes[one] != classes[other]:
-            continue
-        if jaccard(len(small & large), len(small), len(large)) >= threshold:
-            groups.join(one, other)
+    share = threshold / (1 + threshold)
+    by_size = sorted(enumerate(map(_slicer(texts), texts)), key=lambda pair: len(pair[1]))
+    for rank, (one, small) in enumerate(by_size, start=1):
+        grams = list(small)
+        for other, large in by_size[rank:]:
+            if jaccard(len(small), len(small), len(large)) < threshold:
+                break  # Even a subset would be too small a part of this one, and of all that follow.
+            if classes[one] and classes[other] and classes[one] != classes[other]:
+                continue
+            # Most pairs show within a sample that more trigrams are missing than the threshold allows.
+            may_miss = len(small) - int(share * (len(small) + len(large))) + 1
+            sample = grams[: may_miss * 3 // 2 + 8]
+            if len(sample) - len(large.intersection(sample)) > may_miss:
+                continue
+            if jaccard(len(small & large), len(small), len(large)) >= threshold:
+                groups.join(one, other)
 
 
 def _link_rows(
@@ -98,8 +124,7 @@ def _link_rows(
     handicaps = [0] * ceiling.bit_length()
     sizes: list[int] = []
     columns_of: dict[str | None, int] = dict.fromkeys(classes, 0)
-    for item in range(start, len(texts)):
-        grams = trigrams(texts[item])
+    for item, grams in enumerate(map(_slicer(texts), texts[start:]), start):
         shared = _column_sums(filter(None, map(index.get, grams)))
         totals = _add([0] * _FRACTION_BITS + shared, handicaps)
         candidates = _at_least(totals, ceiling + int(share * len(grams)) - 1, (1 << len(sizes)) - 1)

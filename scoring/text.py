@@ -6,7 +6,7 @@ from collections import Counter
 
 from scoring.javascript import WHITE_SPACE
 
-_SENTENCE_BREAK = re.compile(f"(?<=[.!?])[{WHITE_SPACE}]+|\n")
+_SENTENCE_END = re.compile(f"[.!?](?=[{WHITE_SPACE}])")
 _VARIATION_SELECTOR = re.compile("[\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _NON_ASCII = re.compile("[^\x00-\x7f]+")
 _ASCII_WORDS = bytes(
@@ -29,12 +29,20 @@ def word_text(text: str, *, compat: bool = False) -> str:
     lowered = text.lower()
     if compat or lowered.isascii():
         return lowered.encode("ascii", "replace").translate(_ASCII_WORDS).decode()
-    spaces = {ord(character): " " for character in set(lowered) if not _is_in_words(character)}
-    return lowered.translate(spaces)
+    others = set("".join(_NON_ASCII.findall(lowered)))
+    if not any(map(_is_in_words, others)):  # Only typographic punctuation: the usual case, and far quicker.
+        return word_text(lowered, compat=True)
+    return lowered.translate({ord(each): " " for each in set(lowered) if not _is_in_words(each)})
+
+
+def ascii_lower(text: str) -> str:
+    """Unlike `str.lower`, it makes no ASCII letter out of another script's."""
+    return text.encode("utf-8", "surrogatepass").lower().decode("utf-8", "surrogatepass")
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for piece in _SENTENCE_BREAK.split(text) if (sentence := piece.strip(WHITE_SPACE))]
+    lines = _SENTENCE_END.sub(lambda end: f"{end[0]}\n", text).split("\n")
+    return [sentence for piece in lines if piece and (sentence := piece.strip(WHITE_SPACE))]
 
 
 class Phrases:

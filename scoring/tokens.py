@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from scoring.javascript import escape_surrogates, stringify
-from scoring.tokenizer import ENCODING, count_each
+from scoring.tokenizer import count_each
+from scoring.vocabulary import ENCODING
 
 __all__ = ["ENCODING", "Footprint", "count_text", "count_texts", "count_tokens", "measure", "serialise_tool"]
 

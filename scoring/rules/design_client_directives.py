@@ -9,13 +9,16 @@ from scoring.printable import shorten
 from scoring.report import Severity
 from scoring.rules.base import Hit, Options, Rule
 from scoring.rules.examples import tool
-from scoring.text import sentences, word_text
+from scoring.text import ascii_lower, sentences, word_text
 
-_FLAGS = re.IGNORECASE | re.ASCII
-_SHOW = re.compile(r"\b(?:render|display|show)\b", _FLAGS)
-_SHOWN = re.compile(r"\b(?:immediately|result|map|widget|markdown|inline|link)", _FLAGS)
+# These are matched against lower-cased text. Without a leading \b, which the look-behinds stand for, the
+# regex engine can skip to a first letter.
+_SHOW = re.compile(r"(?:r(?<!\wr)ender|d(?<!\wd)isplay|s(?<!\ws)how)\b", re.ASCII)
+_SHOWN = re.compile(r"\b(?:immediately|result|map|widget|markdown|inline|link)", re.ASCII)
 _ORDER = re.compile(
-    rf"\b(?:do not|don't|never|always|must not|must)[{WHITE_SPACE}]++(?:call|invoke|use|run)\b", _FLAGS
+    r"(?:d(?<!\wd)o(?: not|n't)|n(?<!\wn)ever|a(?<!\wa)lways|m(?<!\wm)ust(?: not)?)"
+    rf"[{WHITE_SPACE}]++(?:call|invoke|use|run)\b",
+    re.ASCII,
 )
 _CLAUSE_END = re.compile(r"[.!?]")
 _SHOW_CLUES = ("render", "display", "show")
@@ -57,22 +60,25 @@ def _directives_by_name(surface: Surface) -> dict[str, tuple[Tool, list[str]]]:
 
 
 def _directives(owner: Tool, names: NameFinder) -> list[str]:
-    lowered = owner.description.lower()
-    may_show = any(clue in lowered for clue in _SHOW_CLUES)
-    may_order = any(clue in lowered for clue in _ORDER_CLUES) and _ORDER.search(owner.description)
+    lowered = ascii_lower(owner.description)
+    may_show = any(map(lowered.__contains__, _SHOW_CLUES)) and _says_what_to_show(lowered)
+    may_order = any(map(lowered.__contains__, _ORDER_CLUES)) and _ORDER.search(lowered)
     if not may_show and not may_order:
         return []
     return [
         sentence
         for sentence in sentences(owner.description)
-        if (may_show and _says_what_to_show(sentence))
-        or (may_order and _ORDER.search(sentence) and names.has_other(sentence, owner.name))
+        if (may_show and _says_what_to_show(ascii_lower(sentence)))
+        or (may_order and _ORDER.search(ascii_lower(sentence)) and names.has_other(sentence, owner.name))
     ]
 
 
-def _says_what_to_show(sentence: str) -> bool:
-    for clause in _CLAUSE_END.split(sentence):
-        if (verb := _SHOW.search(clause)) and _SHOWN.search(clause, verb.end()):
+def _says_what_to_show(lowered: str) -> bool:
+    position = 0
+    while verb := _SHOW.search(lowered, position):
+        clause_end = _CLAUSE_END.search(lowered, verb.end())
+        position = clause_end.start() if clause_end else len(lowered)
+        if _SHOWN.search(lowered, verb.end(), position):
             return True
     return False
 

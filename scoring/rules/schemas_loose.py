@@ -10,9 +10,12 @@ from scoring.schema import Node
 def check(surface: Surface, options: Options) -> Iterator[Hit]:
     for each in surface.tools:
         for node in each.schema.nodes:
-            if "object" in node.types and _is_shapeless(node):
-                if surface.compat or not node.accepts_any_key:
-                    yield _shapeless(each, node, surface.compat)
+            if (
+                "object" in node.types
+                and _is_shapeless(node)
+                and (surface.compat or not node.accepts_any_key)
+            ):
+                yield _shapeless(each, node, surface.compat)
             if "array" in node.types and not node.has_items:
                 yield Hit(
                     "The array does not say what its items are.",

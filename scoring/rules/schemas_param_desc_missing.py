@@ -10,7 +10,8 @@ from scoring.rules.examples import string, tool
 from scoring.schema import Node
 
 _BULLET = re.compile(r"[-*]|:param(?=\s)")
-_AFTER_NAME = re.compile(r"(?:\((?:[^()]|\([^()]*+\))*+\)[ \t]*?)?(?::| - )(?=\s*+\S)")
+_TYPE = r"\((?:[^()]|\([^()]*+\))*+\)[ \t]*?"
+_AFTER_NAME = re.compile(rf"(?:{_TYPE}(?::| - )|:| - )(?=\s*+\S)")
 _LINE_START = 512  # A name and its type are looked for in this many characters.
 _MOST_SEPARATORS = 4  # A name can itself hold a colon.
 
@@ -18,7 +19,8 @@ _MOST_SEPARATORS = 4  # A name can itself hold a colon.
 def check(surface: Surface, options: Options) -> Iterator[Hit]:
     for each in surface.tools:
         bare = [node for node in each.schema.parameters if _is_undescribed(node)]
-        documented = _documented_names(each.description) if bare and not surface.compat else set()
+        may_be_documented = not surface.compat and any(node.is_top_level for node in bare)
+        documented = _documented_names(each.description) if may_be_documented else set()
         for node in bare:
             if node.is_top_level and node.name in documented:
                 yield Hit(
@@ -51,12 +53,13 @@ def _documented_names(description: str) -> set[str]:
     """The names that lines such as `- city (str): the place` explain."""
     names = set()
     for whole_line in description.split("\n"):
+        if ":" not in whole_line and " - " not in whole_line:
+            continue
         line = whole_line.lstrip(WHITE_SPACE)[:_LINE_START]
         bullet = _BULLET.match(line)
         start = bullet.end() if bullet else 0
         for separator in islice(_AFTER_NAME.finditer(line, start), _MOST_SEPARATORS):
-            for name in (line[start : separator.start()], line[: separator.start()]):
-                names.add(name.strip(WHITE_SPACE).strip("`"))
+            names.add(line[start : separator.start()].strip(WHITE_SPACE).strip("`"))
     return names
 
 
