@@ -14,6 +14,7 @@ import httpcore
 import httpx
 
 from crawler.errors import Reason, ScanError
+from crawler.network import AsyncioNetwork
 from crawler.session import client_version
 
 Resolver = Callable[[str], Awaitable[Sequence[str]]]  # Host name to addresses; raises OSError.
@@ -74,7 +75,7 @@ class AddressGuard:
     ) -> None:
         self.allow_private = allow_private
         self._resolver = resolver or _system_resolver
-        self._network = network or httpcore.AnyIOBackend()
+        self._network = network or AsyncioNetwork()
         self._ssl_context = ssl_context
 
     async def vet(self, host: str) -> tuple[str, ...]:
@@ -129,13 +130,6 @@ class GuardedTransport(httpx.AsyncHTTPTransport):
         """What each host that was dialled resolved to."""
         return self._dialer.addresses
 
-    async def aclose(self) -> None:
-        await super().aclose()
-        await self._dialer.close_streams()
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.aclose()
-
 
 class _Dialer(httpcore.AsyncNetworkBackend):
     """Sits under TLS, so certificates are still checked against the name in the URL."""
@@ -144,7 +138,6 @@ class _Dialer(httpcore.AsyncNetworkBackend):
         self._guard = guard
         self._network = network
         self._uds = uds
-        self._streams: list[httpcore.AsyncNetworkStream] = []
         self.addresses: dict[str, tuple[str, ...]] = {}
         self.connected = False
 
@@ -163,7 +156,6 @@ class _Dialer(httpcore.AsyncNetworkBackend):
                 self.addresses[host] = await self._guard.vet(host)
             stream = await self._first_to_answer(self.addresses[host], port, timeout)
         self.connected = True
-        self._streams.append(stream)
         return stream
 
     async def _first_to_answer(
@@ -178,11 +170,6 @@ class _Dialer(httpcore.AsyncNetworkBackend):
             except (httpcore.ConnectError, httpcore.ConnectTimeout):
                 continue
         return await self._network.connect_tcp(last, port, timeout)
-
-    async def close_streams(self) -> None:
-        """httpcore leaves a socket open when it is cancelled during the TLS handshake."""
-        while self._streams:
-            await self._streams.pop().aclose()
 
 
 def _refused() -> ScanError:

@@ -1,15 +1,20 @@
 """Turns HTTP statuses and network errors into reasons, with sentences that are fit to publish."""
 
+import errno
 import ssl
 import time
 from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
+from typing import TypeVar
 
 import httpx
 
 from crawler.errors import Reason, ScanError
 from crawler.jsonrpc import Declined
+from crawler.network import HandshakeError
 
+_Error = TypeVar("_Error", bound=BaseException)
+_OUR_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 _CERTIFICATE_FAULTS = {  # By OpenSSL's verify code.
     9: "is not valid yet",
     10: "has expired",
@@ -81,15 +86,14 @@ def unexpected(status: int, headers: httpx.Headers) -> Declined:
 
 def network_error(error: BaseException) -> ScanError:
     """Never quotes `error`, whose text can hold addresses and header values."""
-    cause: BaseException | None = error
-    while cause and not isinstance(cause, ssl.SSLError):
-        cause = cause.__cause__ or cause.__context__
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        fault = _CERTIFICATE_FAULTS.get(cause.verify_code, "could not be traced to a trusted authority")
+    if certificate := _cause(error, ssl.SSLCertVerificationError):
+        fault = _CERTIFICATE_FAULTS.get(certificate.verify_code, "could not be traced to a trusted authority")
         return ScanError(Reason.UNREACHABLE, f"The server's TLS certificate {fault}.")
+    if _cause(error, HandshakeError):
+        return PassingFault(Reason.UNREACHABLE, "The TLS handshake with the server failed.")
+    if (system := _cause(error, OSError)) and system.errno in _OUR_SHORTAGES:
+        return PassingFault(Reason.NOT_SCANNED, "The scanner ran out of sockets or memory.")
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-        if cause:
-            return PassingFault(Reason.UNREACHABLE, "The TLS handshake with the server failed.")
         return PassingFault(Reason.UNREACHABLE, "No connection could be made to the server.")
     if isinstance(error, httpx.RemoteProtocolError) and not any(
         word in str(error) for word in ("disconnected", "closed")
@@ -107,6 +111,12 @@ def retry_after(headers: httpx.Headers) -> float | None:
     if until is None:
         return None
     return min(max(until - (_timestamp(headers.get("date", "")) or time.time()), 0.0), 86_400.0)
+
+
+def _cause(error: BaseException | None, kind: type[_Error]) -> _Error | None:
+    while error is not None and not isinstance(error, kind):
+        error = error.__cause__ or error.__context__
+    return error
 
 
 def _timestamp(text: str) -> float | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import httpx
@@ -27,6 +28,7 @@ class Redirect:
     status: int
 
 
+@lru_cache(maxsize=512)  # A scan asks about its URL several times, and httpx parses slowly.
 def parse_url(text: str | httpx.URL, base: httpx.URL | None = None) -> httpx.URL | None:
     """An http or https URL without its user name, password and fragment; None for anything else."""
     try:

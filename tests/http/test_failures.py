@@ -14,6 +14,7 @@ from crawler.errors import Reason
 from crawler.http import fetch_snapshot
 from crawler.http.faults import retry_after
 from crawler.limits import Limits
+from crawler.network import AsyncioNetwork
 from tests.http.scanning import LOOPBACK, A, failure, scan
 from tests.support.raw_http import DROP, Answer, error, json_answer, mcp_script
 
@@ -110,7 +111,7 @@ async def test_a_unix_socket_takes_the_place_of_the_network(server, network, tmp
             server.finish_request(self.request, "")
 
     monkeypatch.chdir(tmp_path)  # A socket's path must be short.
-    monkeypatch.setattr(network, "connect_unix_socket", LOOPBACK._network.connect_unix_socket)
+    monkeypatch.setattr(network, "connect_unix_socket", AsyncioNetwork().connect_unix_socket)
     server.script = mcp_script([A])
     with socketserver.UnixStreamServer("s", Relay) as relay:
         threading.Thread(target=relay.handle_request, daemon=True).start()

@@ -15,6 +15,7 @@ import httpcore
 import trustme
 
 from crawler.guard import AddressGuard
+from crawler.network import AsyncioNetwork
 
 
 @cache
@@ -59,4 +60,4 @@ class FakeNetwork(httpcore.AsyncNetworkBackend):
             if timeout is None:
                 await asyncio.Event().wait()
             raise httpcore.ConnectTimeout
-        return await httpcore.AnyIOBackend().connect_tcp("127.0.0.1", self.routes[host, port], timeout)
+        return await AsyncioNetwork().connect_tcp("127.0.0.1", self.routes[host, port], timeout)
