@@ -8,23 +8,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import islice
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
+from scoring.diff_schema import (
+    JSON_TYPES,
+    Plain,
+    admits,
+    both,
+    list_at,
+    listed_values,
+    properties_of,
+    required_of,
+    takes,
+    tightened,
+    types_of,
+    weight,
+)
 from scoring.javascript import stringify
 from scoring.printable import shorten
-from scoring.review.values import first_few, show
+from scoring.review.values import first_few
 from scoring.schema import resolve_pointer
 
 _LISTED = 20
 _DEEPEST = 60
 _ANYTHING: dict[str, Any] = {}
-_SAFE_INTEGER = 2**53 - 1  # Zod bounds every integer by it, which refuses nothing that was sent.
-_TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
-_TYPE_OF = {str: "string", float: "number", int: "integer", bool: "boolean", dict: "object", list: "array"}
-_FLOORS = {"string": "minLength", "array": "minItems", "object": "minProperties"}
-_CEILINGS = {"string": "maxLength", "array": "maxItems", "object": "maxProperties"}
-
-Plain = dict[str, Any]  # A schema without references or combinators.
 
 
 class BreakKind(StrEnum):
@@ -106,38 +113,42 @@ class _Comparison:
             raise _Undecided
         if schema.get("not") == {}:
             return []
-        self._spend(_weight(schema))
-        parts = [self._choices(branch, root, depth + 1) for branch in _list(schema, "allOf")]
+        self._spend(weight(schema))
+        parts = [self._choices(branch, root, depth + 1) for branch in list_at(schema, "allOf")]
         if isinstance(reference := schema.get("$ref"), str):
             if (target := resolve_pointer(root, reference)) is None:
                 raise _Undecided
             parts.append(self._choices(target, root, depth + 1))
-        for branches in filter(None, (_list(schema, "anyOf"), _list(schema, "oneOf"))):
+        for branches in filter(None, (list_at(schema, "anyOf"), list_at(schema, "oneOf"))):
             parts.append([one for branch in branches for one in self._choices(branch, root, depth + 1)])
         choices = [schema]
         for part in parts:
-            self._spend(len(part) * sum(map(_weight, choices)) + len(choices) * sum(map(_weight, part)))
-            choices = [_both(outer, inner) for outer in choices for inner in part]
+            self._spend(len(part) * sum(map(weight, choices)) + len(choices) * sum(map(weight, part)))
+            choices = [both(outer, inner) for outer in choices for inner in part]
         return choices
 
     def _refusals(self, before: list[Plain], after: list[Plain], depth: int) -> Iterator[Breakage]:
         lost_types: list[str] = []
         lost_values: list[str] = []
         for old in before:
-            self._spend(sum(map(_weight, after)))
-            if (values := _values(old)) is not None:
-                offers = [(_types(new), _values(new)) for new in after]
+            self._spend(sum(map(weight, after)))
+            if (values := listed_values(old)) is not None:
+                offers = [(new, listed_values(new)) for new in after]
                 self._spend(len(values) * len(offers))
-                lost_values += [text for text, kind in values.items() if not _offered(text, kind, offers)]
+                lost_values += [
+                    text
+                    for text, value in values.items()
+                    if not any(admits(new, value) if own is None else text in own for new, own in offers)
+                ]
                 continue
-            for kind in _types(old):
-                takers = [new for new in after if _takes(_types(new), kind)]
+            for kind in types_of(old):
+                takers = [new for new in after if takes(types_of(new), kind)]
                 if not takers:
                     lost_types.append(kind)
-                elif unlisted := [new for new in takers if _values(new) is None]:
+                elif unlisted := [new for new in takers if listed_values(new) is None]:
                     yield from min((list(self._within(kind, old, new, depth)) for new in unlisted), key=len)
                 else:
-                    listed = [text for new in takers for text in _values(new) or ()]
+                    listed = [text for new in takers for text in listed_values(new) or ()]
                     if not {"boolean": {"true", "false"}, "null": {"null"}}.get(kind, {""}) <= set(listed):
                         yield Breakage(BreakKind.ENUM_NARROWED, "", f"now takes only {_some(listed)}")
         if lost_types:
@@ -146,20 +157,20 @@ class _Comparison:
             yield Breakage(BreakKind.ENUM_NARROWED, "", f"no longer takes {_some(lost_values)}")
 
     def _within(self, kind: str, old: Plain, new: Plain, depth: int) -> Iterator[Breakage]:
-        self._spend(_weight(old) + _weight(new))
-        for change in _tightened(kind, old, new):
+        self._spend(weight(old) + weight(new))
+        for change in tightened(kind, old, new):
             yield Breakage(BreakKind.CONSTRAINT_TIGHTENED, "", change)
         if kind == "array" and "items" in new:
             yield from self._below("[]", old.get("items", _ANYTHING), new["items"], depth)
         if kind != "object":
             return
-        had, has = _properties(old), _properties(new)
+        had, has = properties_of(old), properties_of(new)
         for name in sorted(had):
             if name in has:
                 yield from self._below(_step(name), had[name], has[name], depth)
             else:
                 yield Breakage(BreakKind.PARAMETER_REMOVED, _step(name), "the parameter is gone")
-        for name in sorted(_required(new) - _required(old)):
+        for name in sorted(required_of(new) - required_of(old)):
             change = "is now required" if name in had else "is new and required"
             yield Breakage(BreakKind.NEWLY_REQUIRED, _step(name), change)
         # Keys beyond those named were on offer only if the schema said so, or was a free-form parameter.
@@ -172,124 +183,13 @@ class _Comparison:
             yield breakage._replace(parameter=shorten(step + breakage.parameter, 400))
 
 
-def _both(outer: Plain, inner: Plain) -> Plain:
-    """Parameters and requirements add up, and types intersect. For other keywords the outer one wins."""
-    merged = inner | outer
-    mine, theirs = _properties(outer), _properties(inner)
-    if mine and theirs:
-        shared = {name: {"allOf": [mine[name], theirs[name]]} for name in mine.keys() & theirs.keys()}
-        merged["properties"] = theirs | mine | shared
-    if "required" in outer and "required" in inner:
-        merged["required"] = list(_required(outer) | _required(inner))
-    if "type" in outer and "type" in inner:
-        merged["type"] = [
-            kind for kind in _TYPES if _takes(_types(outer), kind) and _takes(_types(inner), kind)
-        ]
-    return merged
-
-
-def _tightened(kind: str, old: Plain, new: Plain) -> Iterator[str]:
-    if kind in ("number", "integer"):
-        bounds = [(1, "minimum", "exclusiveMinimum"), (-1, "maximum", "exclusiveMaximum")]
-    else:
-        bounds = [(1, _FLOORS[kind], ""), (-1, _CEILINGS[kind], "")] if kind in _FLOORS else []
-    for sign, inclusive, exclusive in bounds:
-        before, after = (_bound(schema, kind, sign, inclusive, exclusive) for schema in (old, new))
-        if after > before:
-            keyword = exclusive if exclusive and exclusive in new else inclusive
-            yield _tightening(keyword, old, new)
-    # A library that starts to spell out a format as a pattern refuses nothing new.
-    same_format = "format" in old and show(old["format"]) == show(new.get("format"))
-    if (
-        kind == "string"
-        and not same_format
-        and isinstance(new.get("pattern"), str)
-        and new["pattern"] != old.get("pattern")
-    ):
-        yield _tightening("pattern", old, new)
-
-
-def _tightening(keyword: str, old: Plain, new: Plain) -> str:
-    return f"{keyword} is now {show(new[keyword], 60)}" + (
-        f" (was {show(old[keyword], 60)})" if keyword in old else ""
-    )
-
-
-def _bound(schema: Plain, kind: str, sign: int, inclusive: str, exclusive: str) -> tuple[float, bool]:
-    """Larger is stricter: the limit with its sign, and whether the limit itself is refused."""
-    bounds: list[tuple[float, bool]] = [(0 if kind in _FLOORS and sign > 0 else -_SAFE_INTEGER, False)]
-    if _is_number(limit := schema.get(inclusive)):
-        bounds.append((sign * limit, False))
-    if exclusive and _is_number(limit := schema.get(exclusive)):
-        bounds.append((sign * limit + 1, False) if kind == "integer" else (sign * limit, True))
-    return max(bounds)
-
-
-def _is_number(value: object) -> TypeGuard[float]:
-    return type(value) in (int, float)
-
-
-def _types(schema: Plain) -> list[str]:
-    declared = schema.get("type")
-    if declared == []:
-        return []
-    kinds = [kind for kind in _TYPES if kind == declared or (isinstance(declared, list) and kind in declared)]
-    if kinds and schema.get("nullable") is True:
-        return [*kinds, "null"]
-    # A schema that lists properties and omits its type never offered anything but an object.
-    return kinds or (["object"] if "properties" in schema else list(_TYPES))
-
-
-def _takes(kinds: list[str], kind: str) -> bool:
-    return kind in kinds or (kind == "integer" and "number" in kinds)
-
-
-def _values(schema: Plain) -> dict[str, str] | None:
-    """The listed values as JSON text, each with its type. None if any value of the type will do."""
-    listed = [schema["const"]] if "const" in schema else schema.get("enum")
-    if not isinstance(listed, list):
-        return None
-    kinds = _types(schema)
-    typed = ((stringify(value, sort_keys=True), _type_of(value)) for value in listed)
-    return {text: kind for text, kind in typed if _takes(kinds, kind)}
-
-
-def _type_of(value: object) -> str:
-    return "integer" if isinstance(value, float) and value.is_integer() else _TYPE_OF.get(type(value), "null")
-
-
-def _offered(text: str, kind: str, offers: list[tuple[list[str], dict[str, str] | None]]) -> bool:
-    return any(_takes(kinds, kind) if values is None else text in values for kinds, values in offers)
-
-
 def _kinds(choices: list[Plain]) -> str:
-    kinds = [kind for kind in _TYPES if any(kind in _types(choice) for choice in choices)]
-    return "any value" if len(kinds) == len(_TYPES) else " or ".join(kinds) or "not accepted"
+    kinds = [kind for kind in JSON_TYPES if any(kind in types_of(choice) for choice in choices)]
+    return "any value" if len(kinds) == len(JSON_TYPES) else " or ".join(kinds) or "not accepted"
 
 
 def _some(values: list[str]) -> str:
     return first_few([shorten(text, 40) for text in dict.fromkeys(values)]) or "values from an empty list"
-
-
-def _weight(schema: Plain) -> int:
-    """Roughly the work of reading it once. Text is cheap, but a reference can repeat any amount of it."""
-    size = len(schema) + sum(len(value) for value in schema.values() if isinstance(value, list | dict))
-    listed = [schema.get("const"), schema.get("$ref"), *_list(schema, "enum")]
-    return 1 + size // 4 + sum(len(stringify(value)) for value in listed if value) // 200
-
-
-def _list(schema: Plain, keyword: str) -> list[Any]:
-    value = schema.get(keyword)
-    return value if isinstance(value, list) else []
-
-
-def _properties(schema: Plain) -> dict[str, Any]:
-    value = schema.get("properties")
-    return value if isinstance(value, dict) else {}
-
-
-def _required(schema: Plain) -> set[str]:
-    return {name for name in _list(schema, "required") if isinstance(name, str)}
 
 
 def _step(name: str) -> str:

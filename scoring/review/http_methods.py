@@ -72,10 +72,11 @@ class _Reader:
     def allowed(self, node: Subschema, name: str) -> set[str]:
         """Empty if the values are open or cannot be told."""
         try:
-            if _is_opaque(node.schema):
-                self._in_place(node.schema)
+            if any(keyword in node.schema for keyword in _CONDITIONALS):
+                raise _Opaque
+            referred = [{"$ref": node.schema["$ref"]}] if "$ref" in node.schema else []
             schemas = [node.schema["properties"][name]]
-            for branch in map(self._in_place, _branches(node.schema, "allOf")):
+            for branch in map(self._in_place, referred + _branches(node.schema, "allOf")):
                 if "allOf" in branch:
                     raise _Opaque
                 if name in _properties(branch):

@@ -78,12 +78,12 @@ class Subject:
     listing: Listing
     server_name: str
 
-    def null_hit(self, tool: Tool, detail: str) -> Hit:
+    def null_hit(self, tool: Tool, field: str, detail: str) -> Hit:
         """Pydantic's `model_dump()` writes a null for every unset field, though the server sent none."""
         if self.listing.initialized is not None:
-            return tool.hit("", detail, "null")
+            return tool.hit(field, detail, "null")
         caveat = "(in this file; saving with model_dump() adds such nulls, so check the live server)"
-        return tool.hit("", f"{detail} {caveat}", "null")._replace(as_sent=False)
+        return tool.hit(field, f"{detail} {caveat}", "null")._replace(as_sent=False)
 
     @cached_property
     def entries(self) -> list[Tool]:

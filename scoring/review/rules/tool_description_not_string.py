@@ -14,7 +14,7 @@ def find(subject: Subject) -> Iterator[Hit]:
     for tool in subject.tools:
         value = tool.fields.get("description", "")
         if value is None:
-            yield subject.null_hit(tool, "description is null")
+            yield subject.null_hit(tool, "", "description is null")
         elif not isinstance(value, str):
             yield tool.hit("", f"description is {show(value)}", "wrong-type")
 

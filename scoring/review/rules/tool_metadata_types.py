@@ -36,7 +36,7 @@ def find(subject: Subject) -> Iterator[Hit]:
             *_faults(tool.annotations, _ANNOTATIONS, "annotations."),
         ]
         if nulls := [f"{field} is null" for field, value, _ in faults if value is None]:
-            yield subject.null_hit(tool, "; ".join(nulls))
+            yield subject.null_hit(tool, "", "; ".join(nulls))
         if wrong := [
             f"{field} is {show(value)}, not {noun}" for field, value, noun in faults if value is not None
         ]:
