@@ -18,9 +18,7 @@ def grade_badge(label: str, grade: str | None, score: int | None, *, verified: b
     return badge(label, f"{grade} {score}", _GRADE_COLOURS[grade], verified=verified)
 
 
-def token_badge(tokens: int | None, *, verified: bool = False) -> str:
-    if tokens is None:
-        return badge("MCP tokens", "not measured", _UNKNOWN, verified=verified)
+def token_badge(tokens: int, *, verified: bool = False) -> str:
     return badge("MCP tokens", compact(tokens), _ACCENT, verified=verified)
 
 

@@ -1,18 +1,27 @@
 """The Jinja environment that the site's and the service's pages share."""
 
+import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import jinja2
+from markupsafe import Markup, escape
 
 import site_templates
 from scoring.printable import shorten
+from scoring.report import CATEGORIES, GRADE_FLOORS, grade_of
+from scoring.review import POLICY_DATE
 from scoring.version import ENGINE_VERSION
+from toolgrade.errors import UserError
+from toolgrade.linting import markdown
+from toolgrade.names import folder_of
 from toolgrade.project import Project
 from toolgrade.settings import Settings
-from toolgrade.site import text, urls
+from toolgrade.site import text, urls, wording
+from toolgrade.site.output import File
 
 BUILT_IN_TEMPLATES = Path(site_templates.__file__).parent
 
@@ -43,7 +52,7 @@ class Site:
     policy: str
     twins: bool
     context_window: int
-    scan_schedule: str
+    scans_run: str  # "weekly", or whatever else the schedule says.
     engine_version: str
 
     @classmethod
@@ -57,7 +66,7 @@ class Site:
             policy=content_security_policy(settings),
             twins=settings.site.twins,
             context_window=settings.site.context_window,
-            scan_schedule=settings.schedule.scan,
+            scans_run=wording.frequency(settings.schedule.scan),
             engine_version=ENGINE_VERSION,
         )
 
@@ -85,7 +94,15 @@ def make_environment(project: Project) -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.globals["site"] = Site.of(project.settings)
+    environment.globals.update(
+        site=Site.of(project.settings),
+        CATEGORIES=CATEGORIES,
+        GRADE_FLOORS=GRADE_FLOORS,
+        POLICY_DATE=POLICY_DATE,
+        REASONS=wording.REASONS,
+        SOURCES=wording.SOURCES,
+        TARGETS=wording.TARGETS,
+    )
     for function in (text.number, text.signed, text.compact, text.percent, text.plural, text.day):
         environment.filters[function.__name__] = function
     environment.filters.update(
@@ -93,10 +110,61 @@ def make_environment(project: Project) -> jinja2.Environment:
         one_line=text.one_line,
         web_link=urls.web_link,
         server_path=urls.server_path,
-        server_folder=urls.server_folder,
+        server_folder=folder_of,
         rule_path=urls.rule_path,
+        review_rule_path=urls.review_rule_path,
+        grade=grade_of,
+        display_name=wording.display_name,
+        sentence=wording.sentence,
+        readiness=wording.readiness,
+        effects=wording.effects,
+        weakest=wording.weakest,
+        tags=wording.tags,
+        prose=_prose,
+        md=markdown.escape,
+        md_code=markdown.code,
+        md_block=markdown.code_block,
     )
     return environment
+
+
+def render_file(environment: jinja2.Environment, template: str, path: str, /, **context: Any) -> File:
+    return path, environment.get_template(template).render(
+        context, root=urls.root_from(path), path=path
+    ).encode()
+
+
+def render_page(environment: jinja2.Environment, template: str, path: str, /, **context: Any) -> File:
+    """`path` is the page's folder."""
+    return f"{path}index.html", render_file(environment, template, path, **context)[1]
+
+
+def macro(environment: jinja2.Environment, template: str, name: str) -> Callable[..., Markup]:
+    found: Callable[..., Markup] = getattr(environment.get_template(template).module, name)
+    return found
+
+
+def template_fault(project: Project, error: Exception) -> UserError | None:
+    """The error as the operator's to put right, if it arose in one of their templates."""
+    folder = template_folders(project)[0]
+    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    templates = [
+        place for place in places if any(map(Path(place[0]).is_relative_to, template_folders(project)))
+    ]
+    if not templates or not Path(templates[-1][0]).is_relative_to(folder):
+        return None
+    file, line = templates[-1]
+    return UserError(
+        f"{file}, line {line}: {error}. Correct this template, or delete it to use the built-in one."
+    )
+
+
+def _prose(words: str) -> Markup:
+    """Text in which back-ticks mark code."""
+    parts = escape(text.shown(words)).split("`")
+    if len(parts) % 2 == 0:
+        return escape(text.shown(words))
+    return Markup("".join(f"<code>{part}</code>" if place % 2 else part for place, part in enumerate(parts)))
 
 
 def _finalize(value: Any) -> Any:

@@ -1,0 +1,111 @@
+"""How to connect a server, from its registry entry. Readers paste these, so only well-formed parts get in."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from crawler.entry import Argument, Entry, Input, Package, Remote
+from scoring.printable import shorten
+from toolgrade.site.text import one_line
+from toolgrade.site.urls import web_link
+
+_MOST_WAYS = 4  # Of remotes, and of packages.
+_MOST_INPUTS = 20
+_IDENTIFIERS = {
+    "npm": re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*", re.ASCII),
+    "pypi": re.compile(r"\w[\w.-]*", re.ASCII),
+    "oci": re.compile(r"\w[\w./:@-]*", re.ASCII),
+}
+_VERSION = re.compile(r"\w[\w.+!-]{0,99}", re.ASCII)
+_INPUT_NAME = re.compile(r"\w[\w.-]{0,99}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Way:
+    label: str
+    target: str
+    config: str | None  # For a client's `mcpServers` file.
+    inputs: list[Input]  # What the user supplies.
+    note: str = ""
+
+
+def ways_to_connect(entry: Entry) -> Iterator[Way]:
+    key = entry.name.partition("/")[2]
+    for remote in entry.remotes[:_MOST_WAYS]:
+        headers = _well_named(remote.headers)
+        variables = [one.model_copy(update={"name": name}) for name, one in remote.variables.items()]
+        config = _config(key, _remote_settings(remote, headers)) if web_link(remote.url) else None
+        label = "Remote, over SSE" if remote.type == "sse" else "Remote"
+        yield Way(label, shorten(remote.url, 300), config, [*variables[:_MOST_INPUTS], *headers])
+    for package in entry.packages[:_MOST_WAYS]:
+        variables = _well_named(package.environment_variables)
+        settings = _package_settings(package, variables)
+        target = shorten(f"{package.identifier} {package.version or ''}".strip(), 300)
+        label = f"Local, {one_line(package.registry_type, 20)} package"
+        yield Way(label, target, _config(key, settings) if settings else None, variables, _note(package))
+
+
+def _well_named(inputs: tuple[Input, ...]) -> list[Input]:
+    named = [one for one in inputs if _INPUT_NAME.fullmatch(one.name)]
+    return sorted(named, key=lambda one: not one.is_required)[:_MOST_INPUTS]
+
+
+def _remote_settings(remote: Remote, headers: list[Input]) -> dict[str, Any]:
+    needed = {one.name: _value(one, one.name) for one in headers if one.is_required or one.value}
+    return {"type": "sse" if remote.type == "sse" else "http", "url": remote.url, "headers": needed}
+
+
+def _package_settings(package: Package, variables: list[Input]) -> dict[str, Any] | None:
+    """An entry's runtime hint and runtime arguments are left out: they could name any program."""
+    pattern, name = _IDENTIFIERS.get(package.registry_type), package.identifier
+    if not pattern or len(name) > 300 or not pattern.fullmatch(name) or package.transport.type != "stdio":
+        return None
+    version = package.version if _VERSION.fullmatch(package.version or "") else None
+    # Only the names: a value from a stranger, as for NODE_OPTIONS, could run code.
+    env = {one.name: f"<{one.name}>" for one in variables if one.is_required}
+    if package.registry_type == "oci":
+        tagged = not version or re.search("[:@]", name.rpartition("/")[2])
+        passed = [word for variable in env for word in ("-e", variable)]
+        command = ["docker", "run", "-i", "--rm", *passed, name if tagged else f"{name}:{version}"]
+    else:
+        runner = ["npx", "-y"] if package.registry_type == "npm" else ["uvx"]
+        command = [*runner, f"{name}@{version}" if version else name]
+    arguments = [word for argument in package.package_arguments[:_MOST_INPUTS] for word in _words(argument)]
+    return {"command": command[0], "args": command[1:] + arguments, "env": env}
+
+
+def _words(argument: Argument) -> list[str]:
+    if not argument.is_required and argument.value is None:
+        return []
+    value = _value(argument, argument.value_hint or argument.name.lstrip("-") or "value")
+    return [shorten(argument.name, 100), value] if argument.type == "named" else [value]
+
+
+def _value(one: Input, hint: str) -> str:
+    """A secret that an entry spells out is not repeated here. A template such as `Bearer {key}` is."""
+    value = one.value or one.default
+    if not value or len(value) > 300 or (one.is_secret and "{" not in value):
+        return f"<{shorten(hint, 60)}>"
+    return value
+
+
+def _note(package: Package) -> str:
+    notes = [
+        (package.transport.type != "stdio", "It serves HTTP once started; its own documentation says how."),
+        (
+            package.runtime_arguments,
+            "Its entry also gives arguments for the runtime, which are not shown here.",
+        ),
+        (
+            package.registry_base_url,
+            f"Its entry says to install it from {shorten(package.registry_base_url or '', 200)}.",
+        ),
+    ]
+    return " ".join(words for applies, words in notes if applies)
+
+
+def _config(key: str, settings: dict[str, Any]) -> str:
+    lines = ",\n".join(f'      "{name}": {json.dumps(value)}' for name, value in settings.items() if value)
+    return f'{{\n  "mcpServers": {{\n    {json.dumps(key)}: {{\n{lines}\n    }}\n  }}\n}}'

@@ -1,0 +1,88 @@
+"""All the published servers at once: what the listings, feeds and downloads are made from."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median_low
+from typing import Any, NamedTuple
+
+from scoring.review import Directory as AppDirectory
+from toolgrade.site.text import day
+from toolgrade.store.records import Change, Measures, ServerSummary, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    summary: ServerSummary
+    measures: Measures
+
+    @property
+    def directory_errors(self) -> int:
+        return sum(self.measures.errors.get(directory, 0) for directory in AppDirectory)
+
+
+class RecentChange(NamedTuple):
+    name: str
+    change: Change
+    before: Change | None
+
+    @property
+    def day(self) -> str:
+        return day(self.change.at)
+
+
+class Standing(NamedTuple):
+    words: str
+    lighter_share: float  # Of the scored servers, from 0 to 1.
+
+
+class Directory:
+    """Each list is in order of name. Servers that await a snapshot are in `servers` alone."""
+
+    def __init__(self, servers: Iterable[ServerSummary], recent: Iterable[RecentChange]) -> None:
+        self.servers = list(servers)
+        self.recent = list(recent)
+        self.scored = [Scored(server, server.measures) for server in self.servers if server.measures]
+        self.unscored = [server for server in self.servers if server.status is Status.UNSCORED]
+        self.awaiting_count = sum(server.status is Status.AWAITING_SNAPSHOT for server in self.servers)
+        self.footprints = sorted(row.measures.tokens for row in self.scored)
+        self.tool_count = sum(row.measures.tool_count for row in self.scored)
+        self.last_changed_at = max((row.summary.changed_at or "" for row in self.scored), default=None)
+
+    @property
+    def median_footprint(self) -> int:
+        return median_low(self.footprints or [0])
+
+    @cached_property
+    def affected(self) -> Counter[str]:
+        """For each rule, the number of servers with a finding of it."""
+        return Counter(rule for row in self.scored for rule in row.measures.rules)
+
+    def standing(self, tokens: int) -> Standing:
+        total = len(self.footprints)
+        lighter = bisect_left(self.footprints, tokens)
+        heavier = total - bisect_right(self.footprints, tokens)
+        word, count = ("lighter", heavier) if heavier >= lighter else ("heavier", lighter)
+        share = 100 * count // total
+        return Standing(f"{word} than {share}%" if share else "", 100 * lighter // total / 100)
+
+
+def api_row(server: ServerSummary) -> dict[str, Any]:
+    """A server in api/servers.json, and the start of its own index.json."""
+    measures = server.measures
+    return {
+        "name": server.name,
+        "path": server.path,
+        "status": server.status,
+        "reason": server.reason,
+        "stale": server.stale,
+        "source": server.source,
+        "score": measures.score if measures else None,
+        "grade": measures.grade if measures else None,
+        "tokens": measures.tokens if measures else None,
+        "toolCount": measures.tool_count if measures else None,
+        "capturedAt": server.captured_at,
+        "changedAt": server.changed_at,
+    }

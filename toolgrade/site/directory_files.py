@@ -1,0 +1,82 @@
+"""Every file about the whole directory. Any server's change can alter any of them."""
+
+import re
+from collections.abc import Iterator
+
+from jinja2 import Environment
+
+from toolgrade.project import Project
+from toolgrade.site.directory import Directory, RecentChange, api_row
+from toolgrade.site.downloads import TABLES, downloads
+from toolgrade.site.ecosystem import ecosystem_of
+from toolgrade.site.feeds import feed, sitemaps
+from toolgrade.site.fixed_files import rule_links
+from toolgrade.site.listings import ORDERS, listing_pages, unscored_pages
+from toolgrade.site.methodology import methodology_page
+from toolgrade.site.output import File
+from toolgrade.site.rendering import Site, render_file, render_page
+from toolgrade.site.search_index import search_files
+from toolgrade.site.sections import Section
+from toolgrade.site.state import BuildState
+from toolgrade.site.text import json_bytes
+from toolgrade.store import Store, published
+
+DIRECTORY = Section(
+    "directory",
+    folders=("browse", "unscored", "search", "methodology", "ecosystem", "changes", "data"),
+    transient=re.compile(
+        r"(browse|unscored)/\w+/(\d+/)?index\.html|search/(terms|names)/\d+\.json|sitemap-\d+\.xml"
+    ),
+)
+_RECENT_CHANGES = 100
+_MAIN_PAGES = (
+    "",
+    "methodology/",
+    "rules/",
+    "ecosystem/",
+    "changes/",
+    "data/",
+    "unscored/",
+    "compare/",
+    "stack/",
+)
+
+
+def directory_files(
+    project: Project, environment: Environment, store: Store, state: BuildState
+) -> Iterator[File]:
+    site = Site.of(project.settings)
+    recent = [RecentChange(*change) for change in store.servers.recent_changes(_RECENT_CHANGES)]
+    directory = Directory(store.servers.summaries(), recent)
+
+    yield from _api(site, directory)
+    yield from listing_pages(environment, directory)
+    yield from unscored_pages(environment, directory)
+    yield from search_files(directory, state.terms)
+    yield methodology_page(environment, project.settings, directory)
+    plots = ecosystem_of(directory)
+    yield render_page(environment, "ecosystem.html", "ecosystem/", directory=directory, plots=plots)
+    yield render_page(environment, "changes.html", "changes/", directory=directory)
+    yield feed(environment, site, "", site.name, recent)
+    yield render_page(environment, "data.html", "data/", tables=TABLES)
+    yield from downloads(directory, state.tools(), published.histories(store))
+    yield render_file(environment, "llms.txt", "llms.txt", directory=directory)
+
+    undated = [*_MAIN_PAGES, *(f"{order.path}/" for order in ORDERS), *(rule.path for rule in rule_links())]
+    servers = [*(row.summary for row in directory.scored), *directory.unscored]
+    pages = [(path, None) for path in undated] + [(f"{one.path}/", one.changed_at) for one in servers]
+    yield from sitemaps(environment, pages)
+
+
+def _api(site: Site, directory: Directory) -> Iterator[File]:
+    servers = {
+        "engineVersion": site.engine_version,
+        "lastChangedAt": directory.last_changed_at,
+        "servers": [api_row(server) for server in directory.servers],
+    }
+    yield "api/servers.json", json_bytes(servers)
+    rules = {
+        "scoredServers": len(directory.scored),
+        "affectedServers": {rule.id: directory.affected[rule.id] for rule in rule_links()},
+    }
+    yield "api/rules.json", json_bytes(rules, indent=1)

@@ -1,0 +1,121 @@
+"""The data set, as CSV and SQLite. Both are made from nothing, so neither keeps a trace of an earlier state."""
+
+import csv
+import io
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import Any
+
+from scoring.report import CATEGORIES
+from toolgrade.site.directory import Directory, api_row
+from toolgrade.site.output import File
+from toolgrade.site.text import one_line, shown
+from toolgrade.site.wording import TARGETS
+from toolgrade.store.records import Change, ServerSummary
+
+_CHECKED_TARGETS = [target for target in TARGETS if target != "muse"]
+_TEXT, _INTEGER = "TEXT", "INTEGER"
+SERVER_COLUMNS = {
+    "name": "TEXT PRIMARY KEY",
+    **dict.fromkeys(("path", "status", "reason"), _TEXT),
+    "stale": _INTEGER,
+    "source": _TEXT,
+    "score": _INTEGER,
+    "grade": _TEXT,
+    **dict.fromkeys(("tokens", "tool_count"), _INTEGER),
+    **dict.fromkeys(("captured_at", "changed_at", "title", "description", "version", "surface_hash"), _TEXT),
+    **dict.fromkeys(("remote", "local", "deprecated", "verified", "findings"), _INTEGER),
+    **{f"{category}_score": _INTEGER for category in CATEGORIES},
+    **{f"{target}_errors": _INTEGER for target in _CHECKED_TARGETS},
+}
+_SERVER = {"server": "TEXT REFERENCES servers"}
+TABLES = {
+    "servers": SERVER_COLUMNS,
+    "findings": {**_SERVER, "rule": _TEXT, "count": _INTEGER},
+    "tools": {**_SERVER, "name": _TEXT, "tokens": _INTEGER},
+    "history": {
+        **_SERVER,
+        **dict.fromkeys(("at", "cause", "version", "engine_version", "surface_hash", "grade"), _TEXT),
+        **dict.fromkeys(("score", "tokens", "tool_count"), _INTEGER),
+    },
+}
+
+_EMAIL = re.compile(r"[\w.+'-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
+_FORMULA = re.compile(
+    r"^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=[\s\"]*[=+\-@])"
+)  # Some locales split cells at a semicolon.
+_WRITER_VERSION = slice(96, 100)  # Where SQLite's header names the library that wrote the file.
+
+
+def downloads(
+    directory: Directory, tools: Iterable[tuple[str, str, int]], histories: Iterable[tuple[str, Change]]
+) -> Iterator[File]:
+    servers = [_server_row(server) for server in directory.servers]
+    yield "data/servers.csv", _csv(servers)
+    rows: dict[str, Iterable[tuple[Any, ...]]] = {
+        "servers": servers,
+        "findings": (
+            (row.summary.name, *found)
+            for row in directory.scored
+            for found in sorted(row.measures.rules.items())
+        ),
+        "tools": ((server, _text(name), tokens) for server, name, tokens in tools),
+        "history": (_history_row(name, change) for name, change in histories),
+    }
+    yield "data/directory.sqlite", _sqlite(rows)
+
+
+def _server_row(server: ServerSummary) -> tuple[Any, ...]:
+    measures = server.measures
+    figures: list[int | None] = [None] * (1 + len(CATEGORIES) + len(_CHECKED_TARGETS))
+    if measures:
+        categories = map(measures.categories.get, CATEGORIES)
+        figures = [measures.findings, *categories, *map(measures.errors.get, _CHECKED_TARGETS)]
+    return (
+        *(api_row(server) | {"stale": int(server.stale)}).values(),
+        *map(_text, (server.title, server.description, server.version)),
+        server.surface_hash,
+        *map(int, (server.remote, server.local, server.deprecated, server.verified)),
+        *figures,
+    )
+
+
+def _history_row(name: str, change: Change) -> tuple[Any, ...]:
+    about = (change.at, change.cause, _text(change.version), change.engine_version, change.surface_hash)
+    return (name, *about, change.grade, change.score, change.tokens, change.tool_count)
+
+
+def _text(text: str) -> str:
+    """One line, without the e-mail addresses that people put in descriptions."""
+    text = one_line(text, 1000)
+    return shown(_EMAIL.sub("[e-mail address]", text) if "@" in text else text)
+
+
+def _csv(servers: list[tuple[Any, ...]]) -> bytes:
+    untrusted = [list(SERVER_COLUMNS).index(name) for name in ("name", "title", "description", "version")]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(SERVER_COLUMNS)
+    for server in servers:
+        cells = list(server)
+        for column in untrusted:
+            if ";" in cells[column] or not cells[column][:1].isalnum():
+                cells[column] = _FORMULA.sub("'", cells[column])
+        writer.writerow(cells)
+    return text.getvalue().encode()
+
+
+def _sqlite(rows: dict[str, Iterable[tuple[Any, ...]]]) -> bytes:
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(
+            "PRAGMA secure_delete = ON"
+        )  # Unused space is zeros, whatever the library's default.
+        for table, columns in TABLES.items():
+            database.execute(f"CREATE TABLE {table} ({', '.join(map(' '.join, columns.items()))})")
+            database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows[table])
+        database.commit()
+        data = bytearray(database.serialize())
+    data[_WRITER_VERSION] = (3_040_000).to_bytes(4)
+    return bytes(data)

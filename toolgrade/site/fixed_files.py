@@ -1,0 +1,86 @@
+"""The files that no server can change: rule pages, styles, scripts, and the pages that scripts fill."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from jinja2 import Environment
+
+from scoring.review import REVIEW_RULES
+from scoring.rules import RULES, Rule
+from toolgrade.project import Project
+from toolgrade.site.output import File
+from toolgrade.site.rendering import render_file, render_page, template_folders
+from toolgrade.site.sections import Section
+from toolgrade.site.urls import review_rule_path, rule_path
+
+FIXED = Section(
+    "fixed",
+    folders=("rules", "assets", "compare", "stack"),
+    transient=re.compile(r"rules/[\w-]+/[\w-]+/index\.html"),
+)
+_EXAMPLE_WIDTH = 58
+
+
+class RuleLink(NamedTuple):
+    id: str
+    title: str
+    path: str
+    scored: bool
+
+
+def rule_links() -> list[RuleLink]:
+    return [
+        *(RuleLink(rule.id, rule.summary, rule_path(rule.id), True) for rule in RULES),
+        *(RuleLink(rule.id, rule.title, review_rule_path(rule.id), False) for rule in REVIEW_RULES),
+    ]
+
+
+def fixed_files(project: Project, environment: Environment) -> Iterator[File]:
+    yield from ((path, file.read_bytes()) for path, file in _assets(project).items())
+    yield render_page(environment, "rules.html", "rules/", rules=RULES, review_rules=REVIEW_RULES)
+    for rule in RULES:
+        examples = {"bad": _example(rule.bad), "good": _example(rule.good), "config": _example(_config(rule))}
+        siblings = [other for other in RULES if other.category == rule.category]
+        yield render_page(
+            environment, "rule.html", rule_path(rule.id), rule=rule, siblings=siblings, **examples
+        )
+    for review_rule in REVIEW_RULES:
+        yield render_page(environment, "review_rule.html", review_rule_path(review_rule.id), rule=review_rule)
+    yield render_page(environment, "compare.html", "compare/")
+    yield render_page(environment, "stack.html", "stack/")
+    yield render_file(environment, "robots.txt", "robots.txt")
+    # A host serves this one at any depth, so its links cannot be relative.
+    home = urlsplit(project.settings.base_url or "").path + "/"
+    yield "404.html", environment.get_template("404.html").render(root=home).encode()
+
+
+def _assets(project: Project) -> dict[str, Path]:
+    return {
+        file.relative_to(folder).as_posix(): file
+        for folder in reversed(template_folders(project))
+        for file in sorted((folder / "assets").rglob("*"))
+        if file.is_file() and not file.name.startswith(".")
+    }
+
+
+def _config(rule: Rule) -> dict[str, Any]:
+    return {"rules": {rule.id: {"options": rule.defaults} if rule.options else "off"}}
+
+
+def _example(value: Any, indent: str = "") -> str:
+    """Indented JSON in which what is short stays on one line."""
+    flat = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, dict | list) or len(indent) + len(flat) <= _EXAMPLE_WIDTH - 16:
+        return flat
+    inner = indent + "  "
+    if isinstance(value, dict):
+        items = [
+            f"{json.dumps(key, ensure_ascii=False)}: {_example(item, inner)}" for key, item in value.items()
+        ]
+    else:
+        items = [_example(item, inner) for item in value]
+    return f"{flat[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{flat[-1]}"

@@ -1,0 +1,59 @@
+"""What a page gives a server's maintainers: the commands, the badge snippet, and prefilled requests."""
+
+import shlex
+from typing import NamedTuple
+from urllib.parse import quote, urlencode, urlsplit, urlunsplit
+
+from toolgrade.site.rendering import Site
+from toolgrade.site.urls import server_path
+from toolgrade.store.records import ServerRecord
+
+_REQUESTS = {
+    "rescan": ("Re-scan", "Please scan {name} again."),
+    "snapshot": ("Snapshot for", "Please use the attached snapshot for {name}."),
+    "takedown": ("Take down", "Please take down the page of {name}."),
+}
+
+
+class Commands(NamedTuple):
+    from_snapshot: str
+    live: str | None
+
+
+def reproducing(site: Site, record: ServerRecord) -> Commands:
+    fetch = f"curl -O {shlex.quote(f'{site.base_url}{record.path}/snapshot.json')}\n" if site.base_url else ""
+    arguments = record.result.reproduce if record.result else ()
+    # An operator's own command can hold their paths and arguments.
+    live = shlex.join(["toolgrade", "lint", *arguments]) if arguments and not record.entry.command else None
+    return Commands(f"{fetch}toolgrade lint snapshot.json", live)
+
+
+def badge_snippet(site: Site, name: str) -> str:
+    page = (site.base_url or "SITE/") + server_path(name)
+    return f"[![MCP grade]({page}badge.svg)]({page})\n[![MCP tokens]({page}tokens.svg)]({page})"
+
+
+def request_links(site: Site, name: str) -> dict[str, str]:
+    """By kind of request, a prefilled issue or e-mail. Empty without a contact."""
+    if not site.contact:
+        return {}
+    page = f"\n\n{site.base_url}{server_path(name)}" if site.base_url else ""
+    return {
+        kind: _prefilled(site.contact, f"{subject} {name}", body.format(name=name) + page)
+        for kind, (subject, body) in _REQUESTS.items()
+    }
+
+
+def _prefilled(contact: str, subject: str, body: str) -> str:
+    if not contact.lower().startswith(("http://", "https://")):
+        fields = {"subject": subject, "body": body.replace("\n", "\r\n")}
+        return f"mailto:{quote(contact, safe='@')}?{urlencode(fields, quote_via=quote)}"
+    parts = urlsplit(contact)
+    path = parts.path.rstrip("/")
+    if path.endswith("/issues") or (parts.hostname == "github.com" and path.count("/") == 2):
+        path = path.removesuffix("/issues") + "/issues/new"
+    keys = (
+        ("issue[title]", "issue[description]") if "/-/issues" in path else ("title", "body")
+    )  # GitLab's differ.
+    query = urlencode(dict(zip(keys, (subject, body), strict=True)), quote_via=quote)
+    return urlunsplit(parts._replace(path=path, query=f"{parts.query}&{query}".lstrip("&")))

@@ -1,0 +1,87 @@
+"""The output folder: writing into it, noticing that it was touched, and clearing up what is ours."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from toolgrade.atomic import write_file
+
+File = tuple[str, bytes]  # A path from the site's root, and its content.
+
+
+@dataclass
+class BuildSummary:
+    written: int = 0  # Files.
+    removed: int = 0
+    unchanged: int = 0
+    incomplete: int = 0  # Servers whose page lacks its details. The next build tries them again.
+
+    def add(self, other: "BuildSummary") -> None:
+        self.written += other.written
+        self.removed += other.removed
+        self.unchanged += other.unchanged
+        self.incomplete += other.incomplete
+
+    def to_dict(self) -> dict[str, int]:
+        return asdict(self)
+
+
+class Output:
+    """Paths are strings from the site's root: a build with nothing to do has no time for `Path` objects."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.summary = BuildSummary()
+        self._prefix = f"{root}{os.sep}"
+
+    def write(self, path: str, data: bytes) -> None:
+        if write_file(self.root / path, data):
+            self.summary.written += 1
+        else:
+            self.summary.unchanged += 1
+
+    def remove(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            (self.root / path).unlink()
+            self.summary.removed += 1
+
+    def prune(self, folder: str) -> None:
+        """Remove the folders at and below `folder` that are empty."""
+        for below, _, _ in os.walk(self._prefix + folder, topdown=False):
+            with suppress(OSError):
+                Path(below).rmdir()
+
+    def entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(self._prefix + folder) as found:
+                return list(found)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def files_under(self, folder: str) -> Iterator[str]:
+        for entry in self.entries(folder):
+            if entry.is_dir(follow_symlinks=False):
+                yield from self.files_under(f"{folder}/{entry.name}")
+            else:
+                yield f"{folder}/{entry.name}"
+
+    def stamp(self, paths: Iterable[str]) -> str:
+        """Changes when one of the files is written, replaced or deleted. No content is read."""
+        marks = []
+        for path in sorted(paths):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                status = os.stat(self._prefix + path)  # noqa: PTH116
+                marks.append(f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+        return digest(marks)
+
+    def folder_stamp(self, folder: str) -> tuple[str, int]:
+        """The stamp of everything in one folder, and the number of files."""
+        paths = [f"{folder}/{entry.name}" for entry in self.entries(folder)]
+        return self.stamp(paths), len(paths)
+
+
+def digest(parts: Iterable[str]) -> str:
+    return hashlib.blake2b("\n".join(parts).encode(errors="surrogatepass"), digest_size=10).hexdigest()

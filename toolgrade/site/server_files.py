@@ -1,0 +1,166 @@
+"""One server's folder, from its record and its snapshots alone: nothing here knows of another server."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment
+
+from crawler.snapshot import Snapshot
+from toolgrade.assess import Assessment, assess
+from toolgrade.project import Project
+from toolgrade.site import badges, history, maintainers, tool_views
+from toolgrade.site.connecting import ways_to_connect
+from toolgrade.site.directory import RecentChange
+from toolgrade.site.feeds import feed
+from toolgrade.site.rendering import Site, render_file, template_fault
+from toolgrade.site.search_terms import weigh_terms
+from toolgrade.site.server_data import card_json, server_json
+from toolgrade.site.state import Extract
+from toolgrade.site.text import json_bytes
+from toolgrade.store.records import Result, ServerRecord, ServerSummary
+from toolgrade.store.snapshots import SnapshotDamaged
+
+FILE_NAMES = frozenset(
+    {
+        "index.html",
+        "index.json",
+        "index.md",
+        "snapshot.json",
+        "card.json",
+        "badge.svg",
+        "tokens.svg",
+        "feed.atom",
+    }
+)
+_FEED_ENTRIES = 50
+
+
+@dataclass(frozen=True)
+class Rendered:
+    files: dict[str, bytes]
+    extract: Extract
+    problem: str | None  # Why the page lacks details that it should have.
+
+
+def render_server(
+    project: Project, environment: Environment, record: ServerRecord, summary: ServerSummary
+) -> Rendered:
+    """If its details cannot be rendered, the server still gets a page, with what the database holds."""
+    try:
+        return _Folder(project, environment, record, summary).render(details=True)
+    except Exception as error:
+        if fault := template_fault(project, error):
+            raise fault from error
+        problem = (
+            str(error) if isinstance(error, SnapshotDamaged) else f"rendering it failed with {error!r:.200}"
+        )
+    plain = _Folder(project, environment, record, summary).render(details=False)
+    return Rendered(plain.files, plain.extract, problem)
+
+
+class _Folder:
+    def __init__(
+        self, project: Project, environment: Environment, record: ServerRecord, summary: ServerSummary
+    ) -> None:
+        self._project, self._environment, self._record, self._summary = project, environment, record, summary
+        self._site = Site.of(project.settings)
+        self._snapshots: dict[str, Snapshot] = {}
+        self._problem: str | None = None
+
+    def render(self, *, details: bool) -> Rendered:
+        record, result = self._record, self._record.result
+        files, assessment = self._badges() | self._feed(), None
+        if result and details:
+            files["snapshot.json"] = self._current_snapshot(result)
+            self._snapshots[result.snapshot] = Snapshot.from_dict(json.loads(files["snapshot.json"]))
+            assessment = assess(self._snapshots[result.snapshot])
+
+        context = self._context(assessment, details)
+        page = f"{record.path}/"
+        files["index.html"] = render_file(self._environment, "server.html", page, **context)[1]
+        if self._site.twins:
+            files["index.md"] = render_file(self._environment, "server.md", page, **context)[1]
+            files["index.json"] = json_bytes(server_json(record, self._summary, assessment))
+
+        names = f"{record.entry.title[:200]} {_without_registry_prefix(record.name)}"
+        if not result:
+            return Rendered(files, Extract(weigh_terms(names)), self._problem)
+        tools = assessment.report.tool_tokens if assessment else ()
+        texts = (
+            [tool_views.text_field(tool, "description") for tool in assessment.snapshot.tools]
+            if assessment
+            else []
+        )
+        files["card.json"] = json_bytes(card_json(self._summary, result.measures, tools, texts))
+        described = [(tool.name, text) for tool, text in zip(tools, texts, strict=True)]
+        terms = weigh_terms(names, record.entry.description, described, result.measures.rules)
+        return Rendered(
+            files, Extract(terms, tuple((tool.name, tool.tokens) for tool in tools)), self._problem
+        )
+
+    def _context(self, assessment: Assessment | None, details: bool) -> dict[str, Any]:
+        site, record = self._site, self._record
+        context = {
+            "record": record,
+            "summary": self._summary,
+            "assessment": assessment,
+            "ways": list(ways_to_connect(record.entry)) if details else [],
+            "steps": history.steps_of(record.history, self._earlier_snapshot if details else lambda _: None),
+            "trend": history.trend,
+            "commands": maintainers.reproducing(site, record),
+            "badge_snippet": maintainers.badge_snippet(site, record.name),
+            "request_links": maintainers.request_links(site, record.name),
+        }
+        if assessment:
+            context |= {
+                "tools": tool_views.tool_views(assessment.snapshot.tools, assessment.report),
+                "findings": tool_views.findings_by_rule(assessment.report),
+                "review_findings": tool_views.review_findings_by_rule(assessment.review),
+            }
+        return context
+
+    def _current_snapshot(self, result: Result) -> bytes:
+        try:
+            return self._project.snapshots.read(result.snapshot)
+        except SnapshotDamaged:
+            # The copy that is already published will do, if it is whole.
+            copy = self._project.output / self._record.path / "snapshot.json"
+            data = copy.read_bytes() if copy.is_file() else b""
+            if (
+                hashlib.sha256(data).hexdigest() != result.snapshot
+                or result.engine_version != self._site.engine_version
+            ):
+                raise
+            return data
+
+    def _earlier_snapshot(self, digest: str) -> Snapshot | None:
+        if digest not in self._snapshots:
+            try:
+                self._snapshots[digest] = self._project.snapshots.load(digest)
+            except SnapshotDamaged as error:
+                self._problem = f"{error}, so a change has no diff"
+        return self._snapshots.get(digest)
+
+    def _badges(self) -> dict[str, bytes]:
+        measures, verified = self._summary.measures, self._summary.verified
+        grade, score, tokens = (
+            (measures.grade, measures.score, measures.tokens) if measures else (None, None, None)
+        )
+        files = {"badge.svg": badges.grade_badge(self._site.name, grade, score, verified=verified).encode()}
+        if tokens is not None:
+            files["tokens.svg"] = badges.token_badge(tokens, verified=verified).encode()
+        return files
+
+    def _feed(self) -> dict[str, bytes]:
+        name, past = self._record.name, self._record.history
+        changes = [RecentChange(name, *pair) for pair in zip(past, [None, *past], strict=False)]
+        newest = changes[::-1][:_FEED_ENTRIES]
+        return {"feed.atom": feed(self._environment, self._site, f"{self._record.path}/", name, newest)[1]}
+
+
+def _without_registry_prefix(name: str) -> str:
+    """Most names begin with io.github, and a search for GitHub should not find them all."""
+    return re.sub(r"^(io\.github|com|org|net|io)\.", "", name)

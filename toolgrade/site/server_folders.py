@@ -1,0 +1,142 @@
+"""Keeps servers/ in step with the store: which folders are out of date, and rendering those on every core."""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import repeat
+
+from jinja2 import Environment
+
+from toolgrade.atomic import TEMPORARY_SUFFIX
+from toolgrade.errors import UserError
+from toolgrade.names import page_path
+from toolgrade.pool import core_count, process_pool
+from toolgrade.progress import Progress
+from toolgrade.project import Project
+from toolgrade.site.output import BuildSummary, Output
+from toolgrade.site.rendering import make_environment
+from toolgrade.site.server_files import FILE_NAMES, render_server
+from toolgrade.site.state import BuildState, Built, Extract
+
+WORTH_A_POOL = 400  # Servers. Starting the workers takes about as long as rendering this many.
+_BATCH_SIZE = 100
+_MOST_NOTES = 10
+
+_environments: dict[str, Environment] = {}  # In a worker: templates are compiled once.
+
+
+@dataclass
+class _Batch:
+    summary: BuildSummary
+    built: list[tuple[str, Built, Extract]] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)  # By server.
+
+
+def build_server_folders(
+    project: Project,
+    fingerprint: str,
+    inputs: Mapping[str, str],
+    output: Output,
+    state: BuildState,
+    progress: Progress,
+) -> list[str]:
+    """`inputs` has the fingerprint and revision of each server. Returns those whose page is incomplete."""
+    known = state.servers()
+    state.forget_servers(known.keys() - inputs.keys())
+    stale = []
+    for name, wanted in inputs.items():
+        built_from, stamp = known.get(name, (None, None))
+        if built_from == wanted and (found := output.folder_stamp(page_path(name)))[0] == stamp:
+            output.summary.unchanged += found[1]
+        else:
+            stale.append(name)
+    if not stale:
+        return []
+
+    problems: dict[str, str] = {}
+    with (
+        progress.task("Writing pages", len(stale)) as advance,
+        closing(_render(project, fingerprint, stale)) as batches,
+    ):
+        for batch in batches:
+            state.save_servers(batch.built)
+            output.summary.add(batch.summary)
+            problems |= batch.problems
+            advance(len(batch.built))
+    for name, problem in list(problems.items())[:_MOST_NOTES]:
+        progress.note(f"The page of {name} lacks its details: {problem}.")
+    if len(problems) > _MOST_NOTES:
+        progress.note(f"So do the pages of {len(problems) - _MOST_NOTES:,} more servers.")
+    output.summary.incomplete = len(problems)
+    return list(problems)
+
+
+def _render(project: Project, fingerprint: str, names: Sequence[str]) -> Generator[_Batch, None, None]:
+    batches = [names[start : start + _BATCH_SIZE] for start in range(0, len(names), _BATCH_SIZE)]
+    if len(names) < WORTH_A_POOL or core_count() == 1:
+        yield from map(_render_batch, repeat(project), repeat(fingerprint), batches)
+        return
+    pool = process_pool()
+    try:
+        yield from pool.map(_render_batch, repeat(project), repeat(fingerprint), batches)
+    except BrokenProcessPool:
+        raise UserError(
+            "A process that was writing pages was killed, perhaps for lack of memory. "
+            "Run `toolgrade build`; it goes on from where it stopped."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _render_batch(project: Project, fingerprint: str, names: Sequence[str]) -> _Batch:
+    key = f"{project.root} {fingerprint}"
+    if not (environment := _environments.get(key)):
+        _environments.clear()
+        environment = _environments[key] = make_environment(project)
+    output = Output(project.output)
+    batch = _Batch(output.summary)
+    with project.store() as store:
+        for name in names:
+            with store.read():
+                record, summary = store.servers.get(name), store.servers.summary(name)
+            if record is None or summary is None:
+                continue  # Removed just now. Whoever did that builds next.
+            rendered = render_server(project, environment, record, summary)
+            _replace_folder(summary.path, rendered.files, output)
+            if rendered.problem:
+                batch.problems[name] = rendered.problem
+            built_from = "" if rendered.problem else fingerprint + summary.revision
+            batch.built.append(
+                (name, Built(built_from, output.folder_stamp(summary.path)[0]), rendered.extract)
+            )
+    return batch
+
+
+def _replace_folder(folder: str, files: Mapping[str, bytes], output: Output) -> None:
+    for entry in output.entries(folder):
+        if entry.name not in files and (entry.name in FILE_NAMES or entry.name.endswith(TEMPORARY_SUFFIX)):
+            output.remove(f"{folder}/{entry.name}")
+    for name, data in files.items():
+        output.write(f"{folder}/{name}", data)
+
+
+def remove_other_folders(names: Iterable[str], output: Output) -> None:
+    """Goes by what is on disk, so that a removal holds whatever became of the build state."""
+    wanted = set(map(page_path, names))
+    for namespace in _folders_in("servers", output):
+        folders = list(_folders_in(namespace, output))
+        unwanted = [folder for folder in folders if folder not in wanted]
+        for folder in unwanted:
+            _replace_folder(folder, {}, output)
+            output.prune(folder)
+        if len(unwanted) == len(folders):
+            output.prune(namespace)
+    if not wanted:
+        output.prune("servers")
+
+
+def _folders_in(folder: str, output: Output) -> Iterator[str]:
+    return (
+        f"{folder}/{entry.name}" for entry in output.entries(folder) if entry.is_dir(follow_symlinks=False)
+    )

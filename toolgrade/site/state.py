@@ -1,0 +1,92 @@
+"""What the last build wrote, and from what. It only saves time: without it, everything is rendered again.
+
+An entry is believed only while the files still match its stamp, so no order of writes and crashes can
+make it vouch for a wrong file.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+_FORMAT = 1
+_TABLES = f"""
+BEGIN;
+CREATE TABLE servers (name TEXT PRIMARY KEY, inputs TEXT, stamp TEXT) WITHOUT ROWID;
+CREATE TABLE extracts (name TEXT PRIMARY KEY, tools TEXT, terms TEXT);
+CREATE TABLE sections (name TEXT PRIMARY KEY, inputs TEXT, stamp TEXT, paths TEXT);
+PRAGMA user_version = {_FORMAT};
+COMMIT;
+"""
+
+
+class Built(NamedTuple):
+    inputs: str
+    stamp: str
+
+
+@dataclass(frozen=True)
+class Extract:
+    """What the files about the whole directory need from one server's snapshot."""
+
+    terms: str  # From `search_terms.weigh_terms`.
+    tools: tuple[tuple[str, int], ...] = ()  # Name and tokens.
+
+
+class BuildState:
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(path)
+        try:
+            self._db.execute("PRAGMA secure_delete = ON")  # A removed server leaves nothing here either.
+            version = self._db.execute("PRAGMA user_version").fetchone()[0]
+            if version == 0:
+                self._db.executescript(_TABLES)
+            elif version != _FORMAT:
+                raise sqlite3.DatabaseError("another version of toolgrade wrote it")
+        except sqlite3.Error:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def servers(self) -> dict[str, tuple[str, str]]:
+        """Inputs and stamp, by name."""
+        return {name: (inputs, stamp) for name, inputs, stamp in self._db.execute("SELECT * FROM servers")}
+
+    def save_servers(self, servers: Iterable[tuple[str, Built, Extract]]) -> None:
+        with self._db:
+            for name, built, extract in servers:
+                self._db.execute("REPLACE INTO servers VALUES (?, ?, ?)", (name, *built))
+                values = (name, json.dumps(extract.tools), extract.terms)
+                self._db.execute("REPLACE INTO extracts VALUES (?, ?, ?)", values)
+
+    def forget_servers(self, names: Iterable[str]) -> None:
+        with self._db:
+            for name in names:
+                self._db.execute("DELETE FROM servers WHERE name = ?", [name])
+                self._db.execute("DELETE FROM extracts WHERE name = ?", [name])
+
+    def terms(self, name: str) -> str:
+        row = self._db.execute("SELECT terms FROM extracts WHERE name = ?", [name]).fetchone()
+        return row[0] if row else ""
+
+    def tools(self) -> Iterator[tuple[str, str, int]]:
+        """Server, tool and tokens, in order of server."""
+        for name, tools in self._db.execute(
+            "SELECT name, tools FROM extracts WHERE tools != '[]' ORDER BY 1"
+        ):
+            yield from ((name, tool, tokens) for tool, tokens in json.loads(tools))
+
+    def section(self, name: str) -> tuple[Built | None, list[str]]:
+        """Also the paths that it wrote."""
+        row = self._db.execute("SELECT inputs, stamp, paths FROM sections WHERE name = ?", [name]).fetchone()
+        return (Built(*row[:2]), json.loads(row[2])) if row else (None, [])
+
+    def save_section(self, name: str, built: Built, paths: Iterable[str]) -> None:
+        with self._db:
+            values = (name, *built, json.dumps(sorted(paths)))
+            self._db.execute("REPLACE INTO sections VALUES (?, ?, ?, ?)", values)

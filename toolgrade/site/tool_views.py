@@ -1,0 +1,174 @@
+"""A server's tools and findings, cut to what a page can show. snapshot.json and index.json hold the rest."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from scoring.model import tool_label
+from scoring.printable import shorten
+from scoring.report import Finding, Report
+from scoring.review import Review, ReviewFinding, ReviewRule, review_rule_by_id
+from scoring.rules import Rule, rule_by_id
+from scoring.schema import Node, normalise_all
+from toolgrade.site.text import one_line
+
+MOST_TOOLS = 1000
+_FINDINGS_OF_A_RULE = 60
+_REVIEW_FINDINGS_OF_A_RULE = 25
+_DESCRIPTION_BUDGET = 240_000  # Characters, shared by all the tools.
+_PARAMETER_BUDGET = 2400
+_MOST_CHOICES = 8
+_HINTS = {
+    "readOnlyHint": {True: ("read-only", "good"), False: ("writes", "plain")},
+    "destructiveHint": {True: ("destructive", "warn"), False: ("not destructive", "plain")},
+    "idempotentHint": {True: ("idempotent", "plain"), False: ("not idempotent", "plain")},
+    "openWorldHint": {True: ("open world", "plain"), False: ("closed world", "plain")},
+}
+
+
+class Parameter(NamedTuple):
+    name: str  # Dotted where it is nested.
+    type: str
+    required: bool
+    description: str
+    choices: str
+
+
+@dataclass(frozen=True)
+class ToolView:
+    number: int  # From 1. Its anchor is `tool-NUMBER`, since names can repeat or be missing.
+    name: str
+    title: str
+    description: str
+    tokens: int
+    findings: int
+    hints: list[tuple[str, str]]  # Label and tone.
+    parameters: list[Parameter]
+    more_parameters: int
+
+
+@dataclass(frozen=True)
+class RuleFindings:
+    rule: Rule
+    severity: str  # The worst.
+    count: int
+    points: int
+    by_tool: dict[int | None, list[Finding]]  # By the tool's index; None for the whole surface.
+    more: int
+
+
+class ReviewFindings(NamedTuple):
+    rule: ReviewRule
+    findings: list[ReviewFinding]
+    total: int
+
+
+def text_field(tool: object, key: str) -> str:
+    value = tool.get(key) if isinstance(tool, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def tool_views(tools: Sequence[Any], report: Report) -> list[ToolView]:
+    shown = [tool if isinstance(tool, dict) else {} for tool in tools[:MOST_TOOLS]]
+    length = min(5000, _DESCRIPTION_BUDGET // max(len(shown), 1))
+    most_parameters = min(120, _PARAMETER_BUDGET // max(len(shown), 1))
+    findings = Counter(finding.tool_index for finding in report.findings if finding.counts)
+    schemas = normalise_all([tool.get("inputSchema") for tool in shown])
+    views = []
+    for index, (tool, schema) in enumerate(zip(shown, schemas, strict=True)):
+        annotations = tool["annotations"] if isinstance(tool.get("annotations"), dict) else {}
+        nodes = schema.parameters if len(schema.parameters) <= most_parameters else schema.top_level
+        parameters = _parameters(nodes[:most_parameters], schema.nodes, min(600, length // 2))
+        views.append(
+            ToolView(
+                number=index + 1,
+                name=tool_label(tool.get("name")),
+                title=one_line(text_field(tool, "title") or text_field(annotations, "title"), 120),
+                description=shorten(text_field(tool, "description").strip(), length),
+                tokens=report.tool_tokens[index].tokens,
+                findings=findings[index],
+                hints=[
+                    words[value]
+                    for key, words in _HINTS.items()
+                    if isinstance(value := annotations.get(key), bool)
+                ],
+                parameters=parameters,
+                more_parameters=len(schema.parameters) - len(parameters),
+            )
+        )
+    return views
+
+
+def _parameters(chosen: Iterable[Node], nodes: Iterable[Node], length: int) -> list[Parameter]:
+    inner: defaultdict[Node | None, list[Node]] = defaultdict(list)  # Items and branches.
+    for node in nodes:
+        if node.via != "properties":
+            inner[node.parent].append(node)
+    parameters = []
+    for node in chosen:
+        required = node.parent.keywords.get("required") if node.parent else None
+        choices = next(filter(None, map(_choices, [node, *inner[node][:1]])), "")
+        description = one_line(text_field(node.keywords, "description"), length)
+        is_required = isinstance(required, list) and node.name in required
+        parameters.append(
+            Parameter(_dotted(node), _type(node, inner[node]), is_required, description, choices)
+        )
+    return parameters
+
+
+def _dotted(node: Node) -> str:
+    name = ""
+    step: Node | None = node
+    while step and len(name) < 200:
+        if step.via == "properties":
+            name = f".{shorten(step.name, 80)}{name}"
+        elif step.via == "items":
+            name = f"[]{name}"
+        step = step.parent
+    return name.removeprefix(".")
+
+
+def _type(node: Node, inner: Sequence[Node]) -> str:
+    inside = " or ".join(dict.fromkeys(name[:20] for one in inner[:20] for name in one.types))
+    if node.types == ("array",) and inside:
+        return f"array of {inside}"
+    return shorten(" or ".join(node.types) or inside, 80)
+
+
+def _choices(node: Node) -> str:
+    values = node.keywords.get("enum")
+    if not isinstance(values, list):
+        return ""
+    words = [value if isinstance(value, str) else json.dumps(value) for value in values[:_MOST_CHOICES]]
+    more = f" and {len(values) - len(words):,} more" if len(values) > len(words) else ""
+    return ", ".join(shorten(word, 40) for word in words) + more
+
+
+def findings_by_rule(report: Report) -> list[RuleFindings]:
+    """The costliest rule first, and praise last."""
+    by_rule: defaultdict[str, list[Finding]] = defaultdict(list)
+    for finding in report.findings:
+        by_rule[finding.rule_id].append(finding)
+    points = {deduction.rule_id: deduction.points for deduction in report.deductions}
+    groups = []
+    for rule_id, findings in by_rule.items():
+        by_tool: defaultdict[int | None, list[Finding]] = defaultdict(list)
+        for finding in findings[:_FINDINGS_OF_A_RULE]:
+            by_tool[finding.tool_index].append(finding)
+        more = max(len(findings) - _FINDINGS_OF_A_RULE, 0)
+        severity, cost = findings[0].severity, points.get(rule_id, 0)
+        groups.append(RuleFindings(rule_by_id(rule_id), severity, len(findings), cost, dict(by_tool), more))
+    return sorted(groups, key=lambda group: (-group.points, group.rule.positive))
+
+
+def review_findings_by_rule(review: Review) -> list[ReviewFindings]:
+    """The worst first."""
+    by_rule: defaultdict[str, list[ReviewFinding]] = defaultdict(list)
+    for finding in sorted(review.findings, key=lambda finding: finding.severity.rank):
+        by_rule[finding.rule].append(finding)
+    return [
+        ReviewFindings(review_rule_by_id(rule_id), findings[:_REVIEW_FINDINGS_OF_A_RULE], len(findings))
+        for rule_id, findings in by_rule.items()
+    ]
