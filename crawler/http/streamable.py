@@ -102,7 +102,9 @@ class StreamableChannel(HttpChannel):
                 return events.parser
         self._check_not_garbled(request)
         error = unexpected(response.status, response.headers)
-        if error.reason is Reason.NOT_MCP and (self._version or self.session_id):
+        # A 400 that is no web page comes from an API that wants something: it may well be an MCP server.
+        may_be_mcp = self._version or self.session_id or (response.status == 400 and start != b"<")
+        if error.reason is Reason.NOT_MCP and may_be_mcp:
             detail = f"The server answered {request['method']} with HTTP {response.status} and no MCP reply."
             raise Declined(Reason.PROTOCOL_ERROR, detail)
         raise error

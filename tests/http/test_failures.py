@@ -36,6 +36,8 @@ SECRET = "hunter2-hunter2"
         (Answer(500), Reason.UNREACHABLE, "HTTP 500"),
         (Answer(522), Reason.UNREACHABLE, "HTTP 522."),
         (Answer(404), Reason.NOT_MCP, "HTTP 404"),
+        (json_answer({"error": "Missing tenant"}, 400), Reason.PROTOCOL_ERROR, "HTTP 400"),
+        (Answer(400, b"<html>"), Reason.NOT_MCP, "HTTP 400"),
         (Answer(302), Reason.NOT_MCP, "HTTP 302"),
         (Answer(204), Reason.NOT_MCP, "no MCP reply"),
         (PAGE, Reason.NOT_MCP, "a web page"),

@@ -2,7 +2,6 @@ import asyncio
 import errno
 import socket
 
-import httpcore
 import httpx
 import pytest
 
@@ -49,11 +48,11 @@ async def test_the_general_client_keeps_its_timeout(server):
             await client.get(server.url, timeout=httpx.Timeout(30, read=0.05))
 
 
-async def test_running_out_of_sockets_is_our_fault_not_the_servers(network, monkeypatch):
+async def test_running_out_of_sockets_is_our_fault_not_the_servers(network, server, monkeypatch):
     async def exhausted(*_):
-        raise httpcore.ConnectError from OSError(errno.EMFILE, "Too many open files")
+        raise OSError(errno.EMFILE, "Too many open files")
 
-    network.add("mcp.example", None)
-    monkeypatch.setattr(network, "connect_tcp", exhausted)
+    network.add("mcp.example", server.port)
+    monkeypatch.setattr(asyncio.get_running_loop(), "create_connection", exhausted)
     fault = await failure(fetch_snapshot("http://mcp.example/", limits=Limits(), guard=network.guard()))
     assert fault.reason is Reason.NOT_SCANNED
