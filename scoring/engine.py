@@ -1,6 +1,5 @@
 """Runs the rules over a tool list and does the arithmetic."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -42,9 +41,9 @@ def lint(tools: Sequence[Any], compat: bool = False, config: LintConfig | None =
         if not listed:
             continue
         findings += listed
-        if unlisted := tally.total() - len(listed):
+        if unlisted := sum(tally.values()) - len(listed):
             notes.append(f"Findings of {rule.id} that are counted but not listed: {unlisted:,}.")
-        if rule.weight and (count := tally.total() - tally[Severity.INFO]):
+        if rule.weight and (count := sum(tally.values()) - tally[Severity.INFO]):
             deductions.append(Deduction(rule.id, count, rule.weight, rule.cap))
     findings.sort(key=lambda finding: (_SEVERITY_RANK[finding.severity], finding.rule_id))
 
@@ -61,10 +60,10 @@ def lint(tools: Sequence[Any], compat: bool = False, config: LintConfig | None =
     )
 
 
-def _run(rule: Rule, setting: RuleConfig, surface: Surface) -> tuple[list[Finding], Counter[Severity]]:
+def _run(rule: Rule, setting: RuleConfig, surface: Surface) -> tuple[list[Finding], dict[Severity, int]]:
     listed = []
-    tally: Counter[Severity] = Counter()
-    for hit in rule.check(surface, {**rule.defaults, **setting.options}):
+    tally = dict.fromkeys(_SEVERITY_RANK, 0)
+    for hit in rule.check(surface, {**rule.defaults, **setting.options} if rule.options else {}):
         if hit.severity is Severity.INFO or (hit.severity and surface.compat):
             severity = hit.severity
         else:

@@ -20,7 +20,7 @@ _NESTING = frozenset({"properties", "items", "allOf", *UNIONS})
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """A schema at one place. A parameter is a node even if its schema is no object; its keywords are empty."""
+    """A schema at one place. A parameter whose schema is no object is a node too, with no keywords."""
 
     written: Any
     parent: "Node | None"

@@ -8,10 +8,14 @@ from scoring.javascript import WHITE_SPACE
 
 _SENTENCE_END = re.compile(f"[.!?](?=[{WHITE_SPACE}])")
 _VARIATION_SELECTOR = re.compile("[\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
-_NON_ASCII = re.compile("[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
 _ASCII_WORDS = bytes(
     code if chr(code) in "abcdefghijklmnopqrstuvwxyz0123456789'" else ord(" ") for code in range(256)
 )
+
+
+def non_ascii_characters(text: str) -> str:
+    return text.encode("utf-8", "surrogatepass").translate(None, _ASCII).decode("utf-8", "surrogatepass")
 
 
 def text_length(text: str, *, compat: bool = False) -> int:
@@ -20,7 +24,7 @@ def text_length(text: str, *, compat: bool = False) -> int:
         return len(text)
     if compat:
         return len(text.encode("utf-16-le", "surrogatepass")) // 2
-    others = Counter("".join(_NON_ASCII.findall(text)))
+    others = Counter(non_ascii_characters(text))
     return len(text) + sum(count for character, count in others.items() if _is_wide(character))
 
 
@@ -29,7 +33,7 @@ def word_text(text: str, *, compat: bool = False) -> str:
     lowered = text.lower()
     if compat or lowered.isascii():
         return lowered.encode("ascii", "replace").translate(_ASCII_WORDS).decode()
-    others = set("".join(_NON_ASCII.findall(lowered)))
+    others = set(non_ascii_characters(lowered))
     if not any(map(_is_in_words, others)):  # Only typographic punctuation: the usual case, and far quicker.
         return word_text(lowered, compat=True)
     return lowered.translate({ord(each): " " for each in set(lowered) if not _is_in_words(each)})

@@ -1,10 +1,12 @@
 """o200k_base with no download: tiktoken, or toktok-rs where the `fast` extra is installed."""
 
 import threading
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from scoring.text import non_ascii_characters
 from scoring.vocabulary import ENCODING, PartialVocabulary, all_ranks
 
 if TYPE_CHECKING:
@@ -44,7 +46,16 @@ def count_with_toktok(texts: Sequence[str]) -> list[int]:
     import toktok
 
     counts: list[int] = toktok.batch_count(texts, ENCODING, threads=1)
+    for position, text in enumerate(texts):
+        if not text.isascii() and any(map(_may_be_new_letter, set(non_ascii_characters(text)))):
+            counts[position] = count_with_tiktoken([text])[0]
     return counts
+
+
+def _may_be_new_letter(character: str) -> bool:
+    """The two libraries know different versions of Unicode, so they split new letters differently."""
+    is_recent = unicodedata.ucd_3_2_0.category(character) == "Cn"
+    return is_recent and unicodedata.category(character)[0] not in "PS"
 
 
 @cache

@@ -39,10 +39,13 @@ def count_text(text: str) -> int:
 
 
 def count_texts(texts: Sequence[str]) -> list[int]:
-    sliced = [_slices(text if text.isascii() else escape_surrogates(text)) for text in texts]
-    distinct = list({piece: None for pieces in sliced for piece in pieces})
+    sliced = {
+        text: _slices(text if text.isascii() else escape_surrogates(text)) for text in dict.fromkeys(texts)
+    }
+    distinct = list({piece: None for pieces in sliced.values() for piece in pieces})
     counts = dict(zip(distinct, count_each(distinct), strict=True))
-    return [sum(map(counts.__getitem__, pieces)) for pieces in sliced]
+    totals = {text: sum(map(counts.__getitem__, pieces)) for text, pieces in sliced.items()}
+    return [totals[text] for text in texts]
 
 
 def serialise_tool(tool: Any) -> str:

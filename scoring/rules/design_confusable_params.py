@@ -35,7 +35,7 @@ RULE = Rule(
     weight=3,
     summary="One parameter is spelled in several ways.",
     action="Spell each parameter one way",
-    checks="Reports top-level parameter names, across all tools, that differ only in letter case, `_` or `-`.",
+    checks="Reports top-level parameter names, in any tools, that differ only in letter case, `_` or `-`.",
     why="A model carries a name over from the last call. If the next tool spells it differently, the "
     "argument is refused or silently ignored.",
     fix="Choose one spelling and use it in every tool.",

@@ -66,8 +66,8 @@ RULE = Rule(
     summary="A tool lists things with no way to bound the result.",
     action="Let every listing tool take a limit",
     checks="Reports a tool that lists and has no paging parameter, such as `limit`, `cursor`, `offset` or "
-    "`page`. A tool lists if its verb is `list`, `search`, `find` or `query`, or its description has a phrase "
-    'such as "returns a list of" or "search for".',
+    "`page`. A tool lists if its verb is `list`, `search`, `find` or `query`, or its description has a "
+    'phrase such as "returns a list of" or "search for".',
     why="One unbounded reply can fill the context window, and the model has no way to ask for less.",
     fix="Add a `limit` parameter with a small default, and a `cursor` or `offset` for the rest.",
     compat_difference="More paging names are known, such as `top_k`, `max_items` and any that ends in "

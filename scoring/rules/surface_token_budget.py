@@ -11,7 +11,7 @@ def check(surface: Surface, options: Options) -> Iterator[Hit]:
     if surface.tokens > budget:
         yield Hit(
             f"The tool list takes {surface.tokens:,} tokens; the budget is {budget:,}.",
-            f"Cut {surface.tokens - budget:,} tokens, starting with the largest tools in the token breakdown.",
+            f"Cut {surface.tokens - budget:,} tokens, starting with the token breakdown's largest tools.",
         )
 
 

@@ -11,7 +11,7 @@ def check(surface: Surface, options: Options) -> Iterator[Hit]:
     if count > budget:
         yield Hit(
             f"The server lists {count:,} tools; the budget is {budget:,}.",
-            f"Merge or drop {count - budget:,} of them, or serve the rarely used ones as an optional toolset.",
+            f"Merge or drop {count - budget:,} of them, or move rarely used ones to an optional toolset.",
             severity=Severity.ERROR if count > options["errorAt"] else Severity.WARN,
         )
 

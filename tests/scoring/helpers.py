@@ -53,8 +53,11 @@ def corpus():
     return {path.name: json.loads(path.read_bytes())["tools"] for path in paths}
 
 
-_KEYWORDS = """name title description inputSchema outputSchema annotations icons src type properties items
-prefixItems additionalProperties anyOf oneOf allOf not $ref $defs $schema enum const readOnlyHint 0 10""".split()  # noqa: SIM905
+_KEYWORDS = [
+    *("name", "title", "description", "inputSchema", "outputSchema", "annotations", "icons", "src", "type"),
+    *("properties", "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not"),
+    *("$ref", "$defs", "$schema", "enum", "const", "readOnlyHint", "0", "10"),
+]
 _WORDS = [
     "object",
     "array",

@@ -1,4 +1,4 @@
-"""Stored results are scored again only when ENGINE_VERSION changes, so findings must not change without it."""
+"""Stored results are scored again only when ENGINE_VERSION changes, so findings must change with it."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from tests.scoring.surfaces import random_surface
 
 # Add a line for each new version. Never edit one that has been released.
 FINGERPRINTS = {
-    "1": "FP",
+    "1": "7a05ce1617fb71a7",
 }
 
 

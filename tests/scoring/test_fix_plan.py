@@ -74,8 +74,10 @@ def repair(tools, finding, generator):
             node["properties"] = {"c": TEXT}
         case "missing-hints":
             concerned[0]["annotations"] = {"readOnlyHint": False, "destructiveHint": False}
-        case "overlap-cluster" | "crud-mirror":
+        case "overlap-cluster":
             concerned[0]["name"] = f"task_{concerned[0]['name']}"
+        case "crud-mirror":
+            concerned[0]["name"] += "_task"
         case "confusable-params":
             concerned[0]["inputSchema"]["properties"].popitem()
         case "enum-in-prose":

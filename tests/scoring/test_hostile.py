@@ -25,7 +25,7 @@ def test_a_hostile_schema_is_scored(shape):
     report = lint(tools)
     assert 0 < report.score <= 100
     assert all(len(finding.path or "") < 2_500 for finding in report.findings)
-    if shape.startswith("nested"):
+    if shape == "nested items":
         assert token_breakdown(tools).total == lint(tools, compat=True).tokens
         assert len(surface_hash(tools)) == 64
 

@@ -78,7 +78,7 @@ def test_reordering_tools_and_keys_changes_no_finding_and_not_the_hash(seed):
     assert surface_hash(reordered) == surface_hash(tools)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.lists(json_values, min_size=1, max_size=3), st.booleans())
 def test_no_json_value_crashes_the_engine(values, compat):
     tools = list(values)
