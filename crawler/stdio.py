@@ -75,7 +75,7 @@ async def list_over_stdio(process: Process, limits: Limits, secrets: Iterable[st
         raise timeout_error(awaited, process, limits, secrets) from None
     except _EndedError:
         error = await exit_error(process, secrets)
-        raise (ListingError(error, session.listing) if session.listing.pages else error) from None
+        raise (ListingError(error, session) if session.listing.pages else error) from None
     return session.snapshot(Transport.STDIO, channel.notes)
 
 

@@ -27,7 +27,6 @@ _SETTINGS = {
     "update_notifier": "false",
     "logs_max": "0",
     "loglevel": "error",
-    "fetch_retries": "1",
     "package_lock": "true",
     "engine_strict": "false",
     "umask": "022",

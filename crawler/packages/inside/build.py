@@ -53,7 +53,7 @@ def main() -> None:
     for part in filter(None, attribute.split(".")):
         backend = getattr(backend, part)
     installed = sys.argv[:]
-    more = getattr(backend, "get_requires_for_build_wheel", list)()
+    more: list[str] = getattr(backend, "get_requires_for_build_wheel", list)()
     sys.argv = installed  # setuptools writes its own.
     require(more)
     backend.build_wheel(str(OUT))
