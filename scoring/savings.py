@@ -17,6 +17,8 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _GENERATED_ROOT_TITLE = re.compile(r"\w+(?:Arguments|Output)")
 # Keywords that mean something else, or nothing, in the dialect that MCP assumes without `$schema`.
 _OLD_DIALECT_KEYWORDS = ("dependencies", "additionalItems", "$recursiveRef", "id")
+# Older dialects ignore whatever stands beside a `$ref`; the default one enforces it.
+_HARMLESS_BESIDE_REF = {"$ref", "$schema", "$defs", "definitions", "title", "description", "default"}
 _SHORTEST_BOILERPLATE = 40
 _FEWEST_REPEATS = 3
 
@@ -97,6 +99,7 @@ def _needs_its_dialect(root: dict[str, Any]) -> bool:
             needs
             or not schema.keys().isdisjoint(_OLD_DIALECT_KEYWORDS)
             or isinstance(schema.get("items"), list)
+            or ("$ref" in schema and not schema.keys() <= _HARMLESS_BESIDE_REF)
             or isinstance(schema.get("exclusiveMinimum"), bool)
             or isinstance(schema.get("exclusiveMaximum"), bool)
         )

@@ -60,6 +60,8 @@ def _documented_names(description: str) -> set[str]:
         start = bullet.end() if bullet else 0
         for separator in islice(_AFTER_NAME.finditer(line, start), _MOST_SEPARATORS):
             names.add(line[start : separator.start()].strip(WHITE_SPACE).strip("`"))
+            if bullet:  # It may be the start of the name, as in `-f`.
+                names.add(line[: separator.start()].rstrip(WHITE_SPACE))
     return names
 
 

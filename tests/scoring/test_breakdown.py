@@ -63,6 +63,7 @@ def test_all_the_cuts_together():
     [
         [tool(schema=obj(title=TEXT, a={**TEXT, "default": {"title": "a"}}, **{"$schema": TEXT}))],
         [tool(schema=obj(pair={"items": [TEXT, TEXT]}) | DIALECT)],
+        [tool(schema=obj(a=TEXT, b={"$ref": "#/properties/a", "maxLength": 1}) | DIALECT)],
         [tool(description=BOILERPLATE)] * 3,
         [tool(description="Does it.\ncity (str): The name of the city, as its people write it.")] * 3,
     ],

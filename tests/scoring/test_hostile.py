@@ -1,4 +1,4 @@
-"""Each list would take hours or gigabytes if its bound were missing. benchmarks/scoring.py times them."""
+"""Each list would take hours or gigabytes without its bound. benchmarks/scoring_speed.py times them."""
 
 import json
 

@@ -1,6 +1,6 @@
 """Times the scoring engine against its baselines, in CPU seconds.
 
-    python -m benchmarks.scoring CORPUS_FOLDER [--hostile]
+    python -m benchmarks.scoring_speed CORPUS_FOLDER [--hostile]
 
 The folder holds saved tool lists, each `{"tools": [...]}`.
 """
