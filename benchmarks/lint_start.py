@@ -1,4 +1,4 @@
-"""`toolgrade lint FILE`, start to exit, against a script that only loads the same tokenizer.
+"""`toolgrade lint FILE`, start to exit, against a script that only loads the tokenizer (tiktoken, o200k_base).
 
     python benchmarks/lint_start.py [FILE] [--runs N]
 
@@ -13,12 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
-LOAD = "from scoring.tokenizer import count_each; count_each(['x'])"
-LINT = "from toolgrade.cli import main; main()"
-WITHOUT_ACCELERATOR = "import sys; sys.modules['toktok'] = None; "
+LOAD = "from scoring.tokenizer import load_encoding; load_encoding()"
+# As it is installed by default, without the optional accelerator.
+LINT = "import sys; sys.modules['toktok'] = None; from toolgrade.cli import main; main()"
 
 
 def typical_listing() -> str:
@@ -50,12 +49,13 @@ def run(code: str, *arguments: str) -> tuple[float, float]:
     return time.perf_counter() - started, sum(after[2:4]) - sum(before[2:4])
 
 
-def compare(name: str, prelude: str, path: Path, runs: int) -> None:
-    pairs = [(run(prelude + LOAD), run(prelude + LINT, "lint", str(path))) for _ in range(runs + 1)][1:]
+def compare(path: Path, options: list[str], runs: int) -> None:
+    pairs = [(run(LOAD), run(LINT, "lint", str(path), *options)) for _ in range(runs + 1)][1:]
+    name = " ".join(["lint FILE", *options])
     for column, measure in enumerate(("clock", "CPU")):
         load, lint = (statistics.median(pair[side][column] for pair in pairs) for side in (0, 1))
         if load:  # Windows does not report a child's CPU time.
-            print(f"{name:10} {measure:6} load {load:.3f} s   lint {lint:.3f} s   ratio {lint / load:.2f}")
+            print(f"{name:30} {measure:6} load {load:.3f} s   lint {lint:.3f} s   ratio {lint / load:.2f}")
 
 
 def main() -> None:
@@ -70,9 +70,8 @@ def main() -> None:
         path = options.file or Path(folder, "tools.json")
         if options.file is None:
             path.write_text(typical_listing(), encoding="utf-8")
-        compare("tiktoken", WITHOUT_ACCELERATOR, path, options.runs)
-        if find_spec("toktok"):
-            compare("toktok-rs", "", path, options.runs)
+        compare(path, [], options.runs)
+        compare(path, ["--max-tokens", "1000000"], options.runs)  # An option that needs the full parser.
 
 
 if __name__ == "__main__":

@@ -150,6 +150,11 @@ def parse_targets(
     headers = dict(map(_header, header_lines))
     targets: list[Target] = [_named_target(word, headers) for word in dict.fromkeys(words)]
     targets += [CommandTarget(argv, env) for argv in commands]
+    files = [each.label for each in targets if isinstance(each, FileTarget) and each.label != "-"]
+    if (headers or env) and len(targets) > 1 and not all(map(os.path.exists, files)):
+        raise UserError(  # It is not named, since it may be the rest of a value.
+            "One target is neither a URL nor a file. If a --header or --env has a space, put it in quotes."
+        )
     hosts = {public_url(each.url).split("/")[2].lower() for each in targets if isinstance(each, UrlTarget)}
     if headers and len(hosts) != 1:
         cause = "would be sent to several hosts; give one at a time" if hosts else "applies only to a URL"
