@@ -34,6 +34,13 @@ class _Node:
 
 
 def parse_yaml(text: str, limits: Limits) -> Any:
+    documents = parse_yaml_documents(text, limits)
+    if len(documents) > 1:
+        raise ValueError(f"it holds {len(documents)} YAML documents; keep one")
+    return documents[0] if documents else None
+
+
+def parse_yaml_documents(text: str, limits: Limits) -> list[Any]:
     try:
         documents = [value for value in _documents(text, limits) if value is not None]
     except yaml.MarkedYAMLError as error:
@@ -43,10 +50,9 @@ def parse_yaml(text: str, limits: Limits) -> Any:
         raise ValueError(f"{error.problem}{_place(error.problem_mark)}") from None
     except (yaml.YAMLError, UnicodeError):
         raise ValueError("it holds a control character that YAML does not allow") from None
-    if len(documents) > 1:
-        raise ValueError(f"it holds {len(documents)} YAML documents; keep one")
-    check_depth(documents[0] if documents else None, limits)
-    return documents[0] if documents else None
+    for document in documents:
+        check_depth(document, limits)
+    return documents
 
 
 def _documents(text: str, limits: Limits) -> list[Any]:

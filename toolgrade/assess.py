@@ -55,7 +55,8 @@ class Assessment:
     def review(self) -> "Review":
         from scoring.review import Directory, Harness, review
 
-        return review(listing_of(self.snapshot), Directory, Harness)
+        # A public verdict rests only on what a primary source confirms.
+        return review(listing_of(self.snapshot), Directory, Harness, confirmed_only=True)
 
 
 def assess(snapshot: Snapshot) -> Assessment:

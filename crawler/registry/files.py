@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -14,8 +15,10 @@ from crawler.pasted import find_values
 from crawler.registry.envelope import RegistryError, items_in, next_cursor
 from crawler.strict_json import parse_json
 from crawler.text import decode_text
+from crawler.yaml_values import parse_yaml_documents
 
 _LINES_TO_TELL = 20
+_DOCUMENT_MARK = re.compile(r"^---", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,9 @@ def _values(path: Path, limits: Limits) -> Iterator[Any | Gap]:
                     yield _line(number, line.removesuffix(","), limits)
             return
     text = decode_text(path.read_bytes())
+    if _DOCUMENT_MARK.search(text) and "```" not in text:
+        yield from parse_yaml_documents(text, limits)
+        return
     values = find_values(text, limits)
     if text.strip() and not values:
         raise ValueError("it is not JSON, JSON Lines or YAML")

@@ -27,7 +27,7 @@ def test_these_mean_the_defaults(tmp_path, text):
 
 
 def test_every_example_in_the_template_is_valid(tmp_path):
-    settings = load(tmp_path, re.sub(r"(?m)^#(?: (?=[a-z_]+:|  )|(?=  - url|    auth))", "", TEMPLATE))
+    settings = load(tmp_path, re.sub(r"(?m)^( *)# (?=[a-z_]+:|  |- )", r"\1", TEMPLATE))
     assert len(settings.servers) == 3 and settings.allow_private
     assert settings.registries[1].auth_env == "REGISTRY_AUTH"
 

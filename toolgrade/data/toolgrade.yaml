@@ -16,8 +16,8 @@
 # What to mirror: official, starter (ten well-known packages), a registry's URL, or a file of entries.
 registries:
   - official
-#  - url: https://registry.example.com/mcp
-#    auth_env: REGISTRY_AUTH  # This variable holds the Authorization header: "Bearer ...".
+  # - url: https://registry.example.com/mcp
+  #   auth_env: REGISTRY_AUTH  # This variable holds the Authorization header: "Bearer ...".
 
 # Servers to add, each by URL, package or command.
 # servers:

@@ -49,6 +49,7 @@ class LocalDispatcher:
         packages = PackageScanner(
             limits,
             sandbox=settings.sandbox,
+            allow_private=settings.allow_private,
             cache_dir=self.project.work / "packages",
             notify=self.progress.note,
         )
