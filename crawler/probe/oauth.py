@@ -35,7 +35,9 @@ async def discover_sign_in(fetcher: Fetcher, url: str, status: int, headers: Seq
     resource = await search.find("protected resource metadata", resource_urls(url, pointer), _RESOURCE_KEYS)
     names = list(dict.fromkeys(filter(None, resource.texts("authorization_servers"))))[:MOST_ISSUERS]
     if resource.document is None:  # Servers built for 2025-03-26 are their own issuer.
-        issuers = [await search.issuer(origin_of(url), [origin_of(url) + _OAUTH])]
+        own = await search.issuer(origin_of(url), [origin_of(url) + _OAUTH])
+        # Metadata that went unseen may name another issuer, so a miss here then proves nothing.
+        issuers = [] if resource.unseen and own.metadata.document is None else [own]
     else:
         issuers = await asyncio.gather(*(search.issuer(name, issuer_urls(name)) for name in names))
     return SignIn(

@@ -12,6 +12,7 @@ from crawler.http.wire import parse_url
 MAX_URL_LENGTH = 2048
 _SECRET_ENDINGS = ("token", "key", "secret", "password", "auth", "sig", "signature")
 _HOST = re.compile(r"[0-9a-f:.]+|(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
+_PADDING = " \t\r\n\u00a0\u200b\ufeff"  # What comes along with a paste.
 _EXAMPLE = "such as https://mcp.example.com/mcp"
 
 
@@ -21,7 +22,7 @@ class InvalidUrl(ValueError):
 
 def parse_target(text: str) -> str:
     """The URL as typed, less surrounding space and any fragment, which no client sends."""
-    url = text.strip().strip("\ufeff\u200b").partition("#")[0]
+    url = text.strip(_PADDING).partition("#")[0]
     if not url:
         raise InvalidUrl(f"Give the URL of a remote MCP server, {_EXAMPLE}.")
     if len(url) > MAX_URL_LENGTH:

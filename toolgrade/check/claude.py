@@ -197,7 +197,7 @@ CLAUDE = Checklist(
             "callback",
             "Claude's callback URL is allowed",
             AUTH,
-            of_sign_in(lambda *_: yours("Allow the redirect URI https://claude.ai/api/mcp/auth_callback.")),
+            of_sign_in(lambda *_: yours("Allow https://claude.ai/api/mcp/auth_callback as a redirect URI.")),
         ),
         manual(
             "test_account",
@@ -209,7 +209,7 @@ CLAUDE = Checklist(
             "egress",
             "Anthropic's addresses are let in",
             ADDRESSES,
-            "Make sure that no firewall or bot filter turns away 160.79.104.0/21.",
+            "Make sure that no firewall or bot filter turns 160.79.104.0/21 away.",
         ),
         manual("organization", "A Team or Enterprise organization", SUBMISSION, "You need one to submit."),
         manual("privacy", "A privacy policy", POLICY, "It must say what you collect, why, and for how long."),

@@ -195,9 +195,9 @@ def _redirect_uri(sign_in: SignIn, _url: str) -> Verdict:
     fixed = "https://chatgpt.com/connector_platform_oauth_redirect"
     own = "https://chatgpt.com/connector/oauth/{callback_id}"
     if metadata.document is None:
-        return yours(f"Allow {fixed} if your authorization server returns iss, or else {own}.")
+        return yours(f"Allow {fixed} if your authorization server returns iss, and {own} if not.")
     returns_issuer = metadata.value("authorization_response_iss_parameter_supported") is True
-    return yours(f"Allow the redirect URI {fixed if returns_issuer else own}.")
+    return yours(f"Allow {fixed if returns_issuer else own} as a redirect URI.")
 
 
 OPENAI = Checklist(

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from crawler.probe.record import Era, SignIn
-from scoring.engine import lint
-from scoring.printable import shorten
 from scoring.report import CATEGORIES, Report
+from toolgrade.assess import assess
 from toolgrade.check import patterns
 from toolgrade.check import shared_items as shared
 from toolgrade.check.checklist import Judge, hidden, not_found, of_sign_in, of_tools
@@ -63,12 +62,8 @@ def measure(evidence: Evidence, checked_at: str) -> Quality:
     probe = evidence.probe
     if probe.snapshot is None:
         return Quality(tuple(marks), None)
-    name, version = (
-        shorten(text, 200) if (text := probe.server_field(k)) else None for k in ("name", "version")
-    )
-    report = lint(probe.snapshot.tools)
-    about = replace(report, server_name=name, server_version=version, source="http", captured_at=checked_at)
-    return Quality(tuple(marks), about)
+    report = replace(assess(probe.snapshot).report, source="http", captured_at=checked_at)
+    return Quality(tuple(marks), report)
 
 
 def _modern(evidence: Evidence) -> Verdict:

@@ -9,6 +9,10 @@ from toolgrade.check.verdict import Status
 from toolgrade.linting.page import Page, Span, Style, Text, code, counted, faint, grade_style, strong
 
 _MOST_FINDINGS = 10
+_BRIEF_LEGEND = (
+    "A ? could not be seen, and an item marked you is yours to confirm. "
+    "--verbose gives every item with its source, and a starter server.json."
+)
 _STYLES = {
     Status.PASS: Style.GOOD,
     Status.WARN: Style.WARNING,
@@ -18,61 +22,67 @@ _STYLES = {
 
 
 def write_report(page: Page, document: Document, *, brief: bool = False) -> str:
-    """`brief` leaves out what needs no attention: passes, what does not apply, and the starter file."""
+    """`brief` is for a terminal: details only where something is wrong, and the result last, in sight."""
     page.title([strong("Check of "), code(document["url"])])
     result = document.get("result")
     if result is None:
-        page.paragraph(
-            document.get("error") or "The check is still running. Load this again in a few seconds."
-        )
+        page.paragraph(document.get("error") or "The check is still running. Load this again in a moment.")
         return page.finish()
-    probe = result["probe"]
-    page.paragraph(strong(wording.HEADLINES[probe["outcome"]]), *filter(None, [probe["error"]]))
-    page.table(("Result", ""), _overview(result))
-    page.table(("Probe", ""), [("Checked", result["checked_at"]), *wording.facts(probe)])
-    for directory in result["readiness"]:
-        page.heading(directory["name"])
-        _write_items(page, directory["items"], brief)
-    page.heading("Quality")
-    _write_quality(page, result, brief)
-    if result["server"]:
-        page.paragraph(["This URL is listed as ", code(result["server"]), "."])
-    elif not brief:
-        page.heading("A starter server.json")
-        page.paragraph(
-            "If the server is in no registry yet, correct the name and description, and publish this."
-        )
-        page.sample(json.dumps(result["server_json"], indent=2, ensure_ascii=False), "json")
-    page.heading("Reading the marks")
-    page.table(("Mark", "Meaning"), [(_mark(status), meaning) for status, meaning in wording.LEGEND.items()])
-    page.paragraph(wording.PATTERN_MATCH, document["disclaimer"])
+    if not brief:
+        _write_overview(page, result)
+    page.table(("Probe", ""), [("Checked", result["checked_at"]), *wording.facts(result["probe"])])
+    if not brief or result["probe"]["http_status"] is not None:  # Or nearly every line would be a "?".
+        for directory in result["readiness"]:
+            page.heading(directory["name"])
+            _write_items(page, directory["items"], brief)
+        page.heading("Quality")
+        _write_quality(page, result, brief)
+    if brief:
+        page.heading("Result")
+        _write_overview(page, result)
+        page.paragraph(faint(_BRIEF_LEGEND), faint(document["disclaimer"]))
+    else:
+        _write_listing(page, result)
+        page.heading("Reading the marks")
+        page.table(("Mark", "Meaning"), [(_mark(status), text) for status, text in wording.LEGEND.items()])
+        page.paragraph(wording.PATTERN_MATCH, document["disclaimer"])
     return page.finish()
 
 
-def _overview(result: dict[str, Any]) -> list[list[Text]]:
-    quality = result["quality"]
+def _write_listing(page: Page, result: dict[str, Any]) -> None:
+    if result["server"]:
+        page.paragraph(["This URL is listed as ", code(result["server"]), "."])
+        return
+    page.heading("A starter server.json")
+    page.paragraph("If the server is in no registry yet, correct the name and description, and publish this.")
+    page.sample(json.dumps(result["server_json"], indent=2, ensure_ascii=False), "json")
+
+
+def _write_overview(page: Page, result: dict[str, Any]) -> None:
+    probe, quality = result["probe"], result["quality"]
+    page.paragraph(strong(wording.HEADLINES[probe["outcome"]]), *filter(None, [probe["error"]]))
     score: Text = "not scored"
     if quality["score"] is not None:
         figure = Span(f"{quality['score']}/100, grade {quality['grade']}", grade_style(quality["score"]))
         score = [figure, f" ({quality['label']})"]
-    rows: list[list[Text]] = [["Score", score]]
+    rows: list[list[Text]] = [["Quality", score]]
     for directory in result["readiness"]:
         summary = directory["summary"]
         standing = Span(wording.standing(summary), Style.BAD if summary["blockers"] else Style.PLAIN)
         rows.append([directory["name"], [standing, f"; {wording.tally(summary)}"]])
-    return rows
+    page.table(("For", "Result"), rows)
 
 
 def _write_items(page: Page, items: list[dict[str, str]], brief: bool) -> None:
-    settled = [item for item in items if item["status"] in (Status.PASS, Status.NA)]
-    for item in sorted(items, key=lambda item: wording.ORDER.index(item["status"])):
+    items = sorted(items, key=lambda item: wording.ORDER.index(item["status"]))
+    for item in items:
         if brief and item["status"] not in (Status.FAIL, Status.WARN):
             continue
         heuristic = " (pattern match)" if item["kind"] == "heuristic" else ""
         head: Text = [_mark(item["status"]), " ", item["title"], faint(heuristic), " ", code(item["id"])]
         page.entry(head, [item["detail"], Span(item["source"], Style.LINK)])
     if brief:
-        rest = [item for item in items if item["status"] in (Status.UNKNOWN, Status.MANUAL)] + settled
+        rest = [item for item in items if item["status"] in (Status.UNKNOWN, Status.MANUAL, Status.PASS)]
         rows: list[list[Text]] = [[_mark(item["status"]), item["title"], faint(item["id"])] for item in rest]
         page.table(("Mark", "Item", "Id"), rows)
 
@@ -95,6 +105,8 @@ def _write_quality(page: Page, result: dict[str, Any], brief: bool) -> None:
 
 def _write_findings(page: Page, report: dict[str, Any]) -> None:
     findings = report["findings"]
+    for note in report["notes"]:
+        page.paragraph(note)
     for finding in findings[:_MOST_FINDINGS]:
         tool: list[str | Span] = [" in ", code(finding["toolName"])] if finding.get("toolName") else []
         page.entry([finding["severity"], " ", code(finding["ruleId"]), *tool], [finding["message"]])

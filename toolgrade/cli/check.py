@@ -55,8 +55,6 @@ def check(
 
     form = choose_format(json=as_json, md=as_markdown)
     gated = gated_directories(directory or ())
-    if not timeout >= 1:
-        raise UserError("--timeout must be a number of seconds.")
     try:
         url = parse_target(url)
     except InvalidUrl as error:

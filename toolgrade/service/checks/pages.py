@@ -11,7 +11,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from crawler.probe.target import InvalidUrl, parse_target
-from scoring.report import grade_of
 from toolgrade.check import wording
 from toolgrade.check.document import document_of
 from toolgrade.check.report import write_report
@@ -73,7 +72,6 @@ def page_routes(context: Context, queue: CheckQueue) -> list[Route]:
             shown={status.value: status.shown for status in Status},
             as_json=partial(json.dumps, indent=2, ensure_ascii=False),
             expires=stamp(parse_stamp(check.requested_at) + timedelta(days=context.settings.check.keep_days)),
-            grade_of=grade_of,
             **common,
         )
         page.headers.update(UNLISTED | ({"Refresh": str(_REFRESH_SECONDS)} if check.pending else {}))

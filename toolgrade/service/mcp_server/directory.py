@@ -41,12 +41,18 @@ def search_servers(
     except OSError:
         message = "The directory's search index is being built. Try again in a minute."
         raise ServiceError(503, "unavailable", message, retry_after=60) from None
-    start, end = int(offset), int(offset + limit)  # JSON Schema takes 10.0 for an integer.
-    names = [name for number in matches.numbers[start:end] if (name := index.name_of(number))]
+    rows: list[Answer] = []
+    total, place = len(matches.numbers), int(offset)  # JSON Schema takes 10.0 for an integer.
+    while len(rows) < limit and place < len(matches.numbers):
+        if (name := index.name_of(matches.numbers[place])) and (server := store.servers.summary(name)):
+            rows.append(_row(server, link))
+        else:
+            total -= 1  # Removed since the index was built.
+        place += 1
     return {
-        "servers": [_row(server, link) for name in names if (server := store.servers.summary(name))],
-        "total": len(matches.numbers),
-        "nextOffset": end if end < len(matches.numbers) else None,
+        "servers": rows,
+        "total": total,
+        "nextOffset": place if place < len(matches.numbers) else None,
         "everyWordMatched": not matches.partial,
     }
 
