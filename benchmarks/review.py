@@ -1,4 +1,4 @@
-"""CPU time of review() with every rule on: python benchmarks/review.py [FOLDER_OF_SNAPSHOTS]"""
+"""CPU time of review() with every rule on: python -m benchmarks.review [FOLDER_OF_SNAPSHOTS]"""
 
 import json
 import sys

@@ -1,18 +1,21 @@
-"""Checks a schema against the JSON Schema 2020-12 meta-schema, which the validator has built in."""
+"""Checks a schema against the JSON Schema 2020-12 meta-schema, which the validator has built in.
 
+The validator is only ever asked yes or no. Its own list of errors copies the schema for each one, which a
+hostile schema makes enormous, and its wording could change a finding with a new release.
+"""
+
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import Any
 
-from scoring.review.values import levels, show
-from scoring.review.walk import pointer
-
-if TYPE_CHECKING:
-    from jsonschema_rs import ValidationError, Validator
+from scoring.review.values import first_few, show
+from scoring.review.walk import SCHEMA_LISTS, SCHEMA_MAPS, SINGLE_SCHEMAS, Path, pointer
 
 DRAFT_2020_12 = "https://json-schema.org/draft/2020-12/schema"
 
-# The validator gathers every error before it gives one, so a larger schema is asked only for its first.
-_MOST_VALUES_TO_LIST = 5000
+_LISTED = 5
+_SINGLES = SINGLE_SCHEMAS | {"unevaluatedItems", "unevaluatedProperties", "contentSchema"}
 _A_SCHEMA = "a schema object"
 _EXPECTED = {
     "type": "string, number, integer, boolean, object, array or null, or a list of distinct ones",
@@ -20,51 +23,61 @@ _EXPECTED = {
     "description": "a string",
     "title": "a string",
     "properties": "an object",
-    "items": f"{_A_SCHEMA} (a tuple goes in prefixItems)",
     **dict.fromkeys(("enum", "examples"), "a list"),
     **dict.fromkeys(("anyOf", "oneOf", "allOf", "prefixItems"), "a list of one or more schemas"),
     **dict.fromkeys(("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"), "a number"),
     **dict.fromkeys(("minLength", "maxLength", "minItems", "maxItems"), "a whole number from 0"),
 }
-_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 
 
-def meta_schema_faults(schema: dict[str, Any]) -> list[str]:
-    """A sentence for each place that is not valid. `schema` must be shallow enough for recursion."""
+def meta_schema_faults(schema: dict[str, Any]) -> str | None:
+    """The first places that are not valid, if any. `schema` must be shallow enough for recursion."""
+    if _is_valid(schema):
+        return None
+    faults = _faults(schema, ())
+    first = [
+        f"{pointer(path)} is {show(value)}" + (f", where it takes {expected}" if expected else "")
+        for path, value, expected in islice(faults, _LISTED)
+    ]
+    return first_few(first, "; ", _LISTED, total=len(first) + sum(1 for _ in faults))
+
+
+def _faults(schema: Any, path: Path) -> Iterator[tuple[Path, Any, str | None]]:
+    if not isinstance(schema, dict):
+        if not isinstance(schema, bool):
+            yield path, schema, _A_SCHEMA
+        return
+    for keyword, value in sorted(schema.items()):
+        here = (*path, keyword)
+        if keyword == "items" and isinstance(value, list):
+            yield here, value, f"{_A_SCHEMA} (a tuple goes in prefixItems)"
+        elif keyword in _SINGLES:
+            yield from _faults(value, here)
+        elif keyword in SCHEMA_LISTS and isinstance(value, list) and value:
+            for index, branch in enumerate(value):
+                yield from _faults(branch, (*here, index))
+        elif (keyword in SCHEMA_MAPS or keyword == "dependencies") and isinstance(value, dict):
+            for name, child in sorted(value.items()):
+                if keyword != "dependencies" or not isinstance(child, list):
+                    yield from _faults(child, (*here, name))
+                elif not _is_valid({"required": child}):
+                    yield (*here, name), child, _EXPECTED["required"]
+        elif not _is_valid({keyword: value}):
+            yield here, value, _EXPECTED.get(keyword)
+
+
+def _is_valid(schema: dict[str, Any]) -> bool:
     try:
-        errors = _errors(schema)
+        return _validator()(schema)
     except (ValueError, OverflowError):
-        errors = _errors(_representable(schema))
-    # The sentences are ours, so that a new release of the validator changes no finding.
-    places = {tuple(error.instance_path): error.instance for error in errors}
-    return sorted(_sentence(path, value) for path, value in places.items())
-
-
-def _errors(schema: dict[str, Any]) -> "list[ValidationError]":
-    from jsonschema_rs import ValidationError
-
-    try:
-        _validator().validate(schema)
-    except ValidationError as first:
-        size = sum(len(container) for level in levels(schema) for container in level)
-        return [first] if size > _MOST_VALUES_TO_LIST else list(_validator().iter_errors(schema))
-    return []
+        return _validator()(_representable(schema))
 
 
 @cache
-def _validator() -> "Validator":
+def _validator() -> Callable[[Any], bool]:
     from jsonschema_rs import Draft202012Validator
 
-    return Draft202012Validator({"$ref": DRAFT_2020_12}, validate_formats=False)
-
-
-def _sentence(path: tuple[str | int, ...], value: object) -> str:
-    expected = None
-    is_name = False
-    for segment in path:
-        expected = _A_SCHEMA if is_name else _EXPECTED.get(str(segment))
-        is_name = not is_name and segment in _NAMED_SCHEMAS
-    return f"{pointer(path)} is {show(value)}" + (f", where it takes {expected}" if expected else "")
+    return Draft202012Validator({"$ref": DRAFT_2020_12}, validate_formats=False).is_valid
 
 
 def _representable(value: Any) -> Any:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from scoring.printable import shorten
 
 COMBINATORS = ("anyOf", "oneOf", "allOf")
-_MAPS = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"})
-_SINGLES = frozenset(
+SCHEMA_MAPS = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"})
+SINGLE_SCHEMAS = frozenset(
     {"additionalProperties", "contains", "propertyNames", "not", "if", "then", "else", "items"}
 )
-_LISTS = frozenset({"items", "prefixItems", *COMBINATORS})
+SCHEMA_LISTS = frozenset({"items", "prefixItems", *COMBINATORS})
 
 Path = tuple[str | int, ...]
 
@@ -50,9 +50,9 @@ def walk(root: dict[str, Any]) -> Iterator[Subschema]:
 def _children(schema: dict[str, Any]) -> Iterator[tuple[Path, Any]]:
     for keyword, value in schema.items():
         if isinstance(value, dict):
-            if keyword in _MAPS:
+            if keyword in SCHEMA_MAPS:
                 yield from (((keyword, name), child) for name, child in value.items())
-            elif keyword in _SINGLES:
+            elif keyword in SINGLE_SCHEMAS:
                 yield (keyword,), value
-        elif keyword in _LISTS and isinstance(value, list):
+        elif keyword in SCHEMA_LISTS and isinstance(value, list):
             yield from (((keyword, index), child) for index, child in enumerate(value))

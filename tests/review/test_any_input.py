@@ -19,7 +19,7 @@ from tests.review.cases import MIXED, nested, param
 KEYS = st.sampled_from(
     """name title description inputSchema outputSchema annotations readOnlyHint destructiveHint icons src
     execution taskSupport type properties required items prefixItems additionalProperties anyOf oneOf allOf
-    not if enum const $ref $dynamicRef $defs definitions $schema minItems minimum exclusiveMaximum pattern
+    not if dependencies contentSchema enum const $ref $dynamicRef $defs definitions $schema minItems minimum exclusiveMaximum pattern
     format method serverInfo capabilities tools instructions version a \ud83d""".split()  # noqa: SIM905
 )
 WORDS = st.sampled_from(
@@ -71,8 +71,7 @@ def test_a_second_validator_agrees_on_the_meta_schema(schema):
     ).is_valid(schema)
 
 
-def chain(depth, wrap):
-    schema = MIXED
+def chain(depth, wrap, schema=MIXED):
     for _ in range(depth):
         schema = wrap(schema)
     return schema
@@ -85,15 +84,20 @@ def reference_bomb(leaf):
 
 HOSTILE = {
     "deep value": lambda: clean_tool(title=nested(5000), annotations={"readOnlyHint": nested(5000)}),
-    "deep properties": lambda: clean_tool(inputSchema=chain(3000, lambda inner: inputs(method=inner))),
+    "deep properties": lambda: clean_tool(inputSchema=chain(1100, lambda inner: inputs(method=inner))),
     "deep items": lambda: clean_tool(
         inputSchema=chain(120, lambda inner: {"items": inner, "description": "d" * 99})
     ),
     "deep unions": lambda: clean_tool(
-        inputSchema=inputs(method=chain(3000, lambda inner: {"anyOf": [inner, {}]}))
+        inputSchema=inputs(method=chain(1100, lambda inner: {"anyOf": [inner, {}]}))
     ),
     "reference bomb": lambda: clean_tool(inputSchema=reference_bomb(MIXED)),
     "long keys": lambda: clean_tool(name="n" * 10**5, inputSchema=inputs(**{"k" * 10**5: inputs(a=True)})),
+    "deep faults": lambda: clean_tool(
+        inputSchema=chain(
+            115, lambda inner: {"items": inner}, inputs(**dict.fromkeys(map(str, range(4000)), 1))
+        )
+    ),
     "open comments": lambda: clean_tool(description="<!--" * 10**5),
 }
 

@@ -7,15 +7,13 @@ from scoring.review.meta_schema import DRAFT_2020_12, meta_schema_faults
 from scoring.review.rule import ReviewRule
 from scoring.review.subject import PARSER_DEPTH, Hit, Subject
 from scoring.review.values import (
-    first_few,
     show,
 )
 
 
 def find(subject: Subject) -> Iterator[Hit]:
     for tool in subject.tools:
-        if tool.has_schema and tool.depth < PARSER_DEPTH and (faults := meta_schema_faults(tool.schema)):
-            detail = first_few(faults, "; ")
+        if tool.has_schema and tool.depth < PARSER_DEPTH and (detail := meta_schema_faults(tool.schema)):
             draft = tool.schema.get("$schema", DRAFT_2020_12)
             if draft in (DRAFT_2020_12, f"{DRAFT_2020_12}#"):
                 yield tool.hit("inputSchema", detail, "invalid")

@@ -1,5 +1,7 @@
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from scoring.review import evidence
 from scoring.review.effects import Impact, claude_code, codex
@@ -23,6 +25,10 @@ def find(subject: Subject) -> Iterator[Hit]:
 
 
 def _first(value: object) -> str | None:
+    # Nearly always there is none, and the encoder finds that out several times faster than the loop.
+    with suppress(ValueError, TypeError, RecursionError):
+        json.dumps(value, ensure_ascii=False).encode()
+        return None
     for level in levels([value]):
         for container in level:
             for text in (*container, *container.values()) if isinstance(container, dict) else container:
