@@ -37,7 +37,7 @@ _log = logging.getLogger(__name__)
 _API_PATHS = ("/v1/", "/health", "/openapi.json", "/mcp")
 
 
-def _features(context: Context) -> list[Feature]:
+def features_of(context: Context) -> list[Feature]:
     publisher = Publisher(context)
     worker, monitor = Worker(context, publisher), Monitor(context, publisher)
     intake = Intake(context, worker.job)
@@ -55,7 +55,7 @@ def _features(context: Context) -> list[Feature]:
 
 
 def make_app(context: Context, *more: Feature) -> ASGIApp:
-    features = [*_features(context), *more]
+    features = [*features_of(context), *more]
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
