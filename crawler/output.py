@@ -10,7 +10,12 @@ _DATE = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d|\d\d?/\d\d?/\d{{2,4}},?|(?:\w{{3}},? )?{_M
 _TIME = r"\d\d?[:_]\d\d[:_]\d\d(?:[.,_]\d+)?(?: ?[AP]M)?(?:Z|[+-]\d\d:?\d\d)?"
 _VOLATILE = [
     (re.compile(rf"\[?(?:time=)?(?:{_DATE}[T ]?)?{_TIME}\]?"), ""),
-    (re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?:0x)?[0-9a-f]{10,}\b", re.I), "…"),
+    (
+        re.compile(
+            r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?:0x)?[0-9a-f]{10,}(?:\.\d+)?\b", re.I
+        ),
+        "…",
+    ),
     (re.compile(r"\b(pid\W{1,3}|process \[?|node:)\d+", re.I), r"\1…"),
     (re.compile(r"^[IWEF]\d{4} +\d+ +|\[\d+\]"), ""),
     (re.compile(r"\b\d+(?:\.\d+)? ?(?:[mµn]?s|seconds)\b"), "…"),
@@ -32,8 +37,8 @@ def output_lines(output: str) -> list[str]:
     return [line for line in lines if line]
 
 
-def telling_line(output: str, secrets: Iterable[str] = ()) -> str:
-    """The last exception, else the first complaint, else the last line; empty if nothing was said."""
+def telling_line(output: str, secrets: Iterable[str] = (), *, ended: bool = True) -> str:
+    """The last exception, else the first complaint, else the last words of a program that has `ended`."""
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         output = output.replace(secret, "***")
     lines = [line for line in output_lines(output) if not _NOISE.match(line)]
@@ -42,6 +47,8 @@ def telling_line(output: str, secrets: Iterable[str] = ()) -> str:
     exceptions = [index for index, line in enumerate(lines) if _EXCEPTION.match(line)]
     complaints = [index for index, line in enumerate(lines) if _COMPLAINT.search(line)]
     serious = [index for index in complaints if "warn" not in lines[index].lower()]
+    if not (ended or exceptions or serious):
+        return ""
     index = (exceptions[-1:] or serious or complaints or [len(lines) - 1])[0]
     introduces = lines[index].endswith(":") or "validation error" in lines[index]
     return stable(" ".join(lines[index : index + (3 if introduces else 1)]))

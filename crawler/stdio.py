@@ -70,18 +70,18 @@ async def list_over_stdio(process: Process, limits: Limits, secrets: Iterable[st
     try:
         async with asyncio.timeout(limits.start_seconds):
             await watched(session.run(), [*process.watches, channel.watch_exit])
+        return session.snapshot(Transport.STDIO, channel.notes)
     except TimeoutError:
         awaited = "list its tools" if session.initialized else "answer the handshake"
-        raise timeout_error(awaited, process, limits, secrets) from None
+        error = timeout_error(awaited, process, limits, secrets)
     except _EndedError:
         error = await exit_error(process, secrets)
-        raise (ListingError(error, session) if session.listing.pages else error) from None
-    return session.snapshot(Transport.STDIO, channel.notes)
+    raise ListingError(error, session) if session.initialized or session.listing.pages else error
 
 
 def timeout_error(awaited: str, process: Process, limits: Limits, secrets: Iterable[str] = ()) -> ScanError:
     sentence = f"The server did not {awaited} within {limits.start_seconds:g} s (the limit start_seconds)."
-    return ScanError(Reason.TIMEOUT, quoting(sentence, telling_line(process.output, secrets)))
+    return ScanError(Reason.TIMEOUT, quoting(sentence, telling_line(process.output, secrets, ended=False)))
 
 
 async def exit_error(process: Process, secrets: Iterable[str] = ()) -> ScanError:

@@ -1,17 +1,15 @@
 """What `toolgrade doctor` says about scanning packages."""
 
 import asyncio
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from crawler.errors import ScanError
 from crawler.limits import Limits
-from crawler.output import telling_line
 from crawler.packages import runtimes
 from crawler.packages.runtimes import Runtime
-from crawler.process import finish, run
-from crawler.sandbox.base import Job, Sandbox
+from crawler.packages.supply import why_it_fails
+from crawler.sandbox.base import Sandbox
 from crawler.sandbox.choice import Sandboxes
 
 
@@ -45,15 +43,13 @@ async def _diagnose(setting: str) -> list[Diagnosis]:
 
 async def _node(sandbox: Sandbox | None) -> Diagnosis:
     try:
-        npm, node = runtimes.find_npm(), await runtimes.host_node()
+        runtimes.find_npm()
+        node = await runtimes.host_node()
     except ScanError:
         return Diagnosis("Node.js", False, "Node.js or npm is not on PATH. npm packages are not scanned.")
-    if problem := await _fails_inside(sandbox, node, "--version"):
+    if problem := await _fails_inside(sandbox, node):
         return Diagnosis("Node.js", False, problem)
-    detail = f"Node.js {node.version}"
-    if not re.search(r"--allow-remote", (await run(npm, "install", "--help")).stdout):
-        detail += ". This npm also fetches dependencies that are URLs; upgrade it to refuse them."
-    return Diagnosis("Node.js", True, detail)
+    return Diagnosis("Node.js", True, f"Node.js {node.version}")
 
 
 async def _python(sandbox: Sandbox | None) -> Diagnosis:
@@ -62,16 +58,10 @@ async def _python(sandbox: Sandbox | None) -> Diagnosis:
         versions = [python.version for python in (own, *await runtimes.other_pythons())]
     except ScanError:
         return Diagnosis("Python", False, "uv is not installed. PyPI packages are not scanned.")
-    if problem := await _fails_inside(sandbox, own, "-c", "import ssl"):
+    if problem := await _fails_inside(sandbox, own):
         return Diagnosis("Python", False, problem)
     return Diagnosis("Python", True, f"Python {', '.join(versions)}. Add others with `uv python install`.")
 
 
-async def _fails_inside(sandbox: Sandbox | None, runtime: Runtime, *arguments: str) -> str | None:
-    if sandbox is None or not sandbox.uses_host_runtimes:
-        return None
-    async with sandbox.start(Job((runtime.executable, *arguments), mounts=runtime.mounts)) as process:
-        process.exit_errors.clear()
-        result = await finish(process)
-    cause = telling_line(result.stderr)
-    return f"{runtime.executable} does not run inside {sandbox.name}: {cause}" if result.status else None
+async def _fails_inside(sandbox: Sandbox | None, runtime: Runtime) -> str | None:
+    return await why_it_fails(sandbox, runtime) if sandbox and sandbox.uses_host_runtimes else None

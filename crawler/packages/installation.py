@@ -41,6 +41,7 @@ class Installation:
     base: Job  # Everything but the command and the entry's inputs.
     used: tuple[str, ...] = ()
     too_old: str = ""  # Set if the package asks for a newer runtime than this one.
+    in_vain: str = ""  # For a repair: what to say if it fails too.
 
     def job(self, program: Program, inputs: Inputs, *, writable: bool) -> Job:
         job = replace(self.base, argv=program.argv + inputs.arguments, env={**inputs.env, **self.base.env})
@@ -102,3 +103,7 @@ def day_after(released: datetime) -> str:
 
 def dated_note(cutoff: str) -> str:
     return f"It failed with today's dependencies, so those of its release ({cutoff[:10]}) were installed."
+
+
+def dated_in_vain(cutoff: str | None) -> str:
+    return f"The dependencies of its release ({cutoff[:10]}) did not help." if cutoff else ""

@@ -37,6 +37,7 @@ class Outcome:
     result: Snapshot | ScanError
     output: str = ""
     url: str = ""
+    in_vain: tuple[str, ...] = ()  # The repairs that were tried after this failure.
 
     @property
     def reason(self) -> Reason | None:
@@ -62,6 +63,8 @@ class Ladder:
                 outcome = await self._try_installation(installation)
                 if best is None or not outcome.reason or (best.is_broken and not outcome.is_broken):
                     best = outcome
+                elif installation.in_vain:
+                    best = replace(best, in_vain=(*best.in_vain, installation.in_vain))
                 if self._is_over or not self._may_be_repaired(outcome):
                     break
         except ScanError as error:
@@ -129,7 +132,9 @@ class Ladder:
     def _start(self, installation: Installation, fill: Fill, over_http: bool) -> Start:
         inputs = fill_inputs(self.package, self.hints, fill)
         if fill is Fill.BARE:
-            inputs = inputs.noting("It failed with placeholder variables, so it was started without them.")
+            inputs = inputs.noting(
+                "It failed with placeholders and defaults, so it was started without them."
+            )
         program = installation.programs[0]
         # `uvx --from PACKAGE COMMAND`: the first argument may be the command itself.
         for candidate in installation.programs:
@@ -148,14 +153,14 @@ def _explain(outcome: Outcome) -> ScanError:
     assert isinstance(error, ScanError)
     if error.reason not in (Reason.START_FAILED, Reason.TIMEOUT):
         return error
-    if too_old := outcome.start.installation.too_old:
-        return ScanError(Reason.NOT_SCANNED, f"{too_old} {error.detail}")
-    if outcome.is_broken:
-        return error
-    if clues.wants_network(outcome.output):
+    needs_network = not outcome.is_broken and clues.wants_network(outcome.output)
+    has_quit = error.reason is Reason.START_FAILED and not outcome.is_broken
+    if needs_network:
         sentence = "The server tries to reach another service as it starts, and the sandbox has no network."
-        return ScanError(Reason.NEEDS_CONFIGURATION, f"{sentence} {error.detail}")
-    if error.reason is Reason.START_FAILED and clues.wants_configuration(outcome.output):
+    elif has_quit and clues.wants_configuration(outcome.output):
         sentence = "The server needs configuration that a placeholder cannot stand in for."
-        return ScanError(Reason.NEEDS_CONFIGURATION, f"{sentence} {error.detail}")
-    return error
+    elif too_old := outcome.start.installation.too_old:
+        return ScanError(Reason.NOT_SCANNED, f"{too_old} {error.detail}")
+    else:
+        return error
+    return ScanError(Reason.NEEDS_CONFIGURATION, f"{sentence} {error.detail}")

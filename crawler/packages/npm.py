@@ -15,32 +15,17 @@ from crawler.limits import MIB
 from crawler.packages import installation as shared
 from crawler.packages.installation import Installation, Program
 from crawler.packages.names import Release
+from crawler.packages.npm_cli import Npm, npm_error
 from crawler.packages.runtimes import Runtime
 from crawler.packages.workspace import Workspace
-from crawler.process import Finished, finish, run
+from crawler.process import finish
 from crawler.sandbox.base import PACKAGE, SYSTEM_PATH, Job, Mount, Sandbox
-
-_SETTINGS = {
-    "ignore_scripts": "true",
-    "audit": "false",
-    "fund": "false",
-    "update_notifier": "false",
-    "logs_max": "0",
-    "loglevel": "error",
-    "package_lock": "true",
-    "engine_strict": "false",
-    "umask": "022",
-    # Only the index is a source. An npm too old for these settings at least finds no git.
-    **dict.fromkeys(("allow_git", "allow_remote", "allow_file", "allow_directory"), "none"),
-    "git": os.devnull,
-}
-_OTHER_SOURCE = re.compile(r"EALLOW(?:GIT|REMOTE|FILE|DIRECTORY)|syscall spawn")
 
 
 @dataclass
 class NpmInstaller:
     release: Release
-    npm: str
+    npm: Npm
     node: Runtime
     workspace: Workspace
     sandbox: Sandbox
@@ -71,12 +56,6 @@ class NpmInstaller:
     def _spec(self) -> str:
         return f"{self.release.name}@{self.release.version or 'latest'}"
 
-    async def _npm(self, *arguments: str) -> Finished:
-        settings = {**_SETTINGS, "cache": str(self.workspace.downloads / "npm")}
-        ours = {f"npm_config_{name}": value for name, value in settings.items()}
-        env = {name: value for name, value in os.environ.items() if name.lower() not in ours} | ours
-        return await run(self.npm, *arguments, env=env, cwd=self.workspace.work)
-
     async def _install(self, cutoff: str | None) -> Installation:
         root = await self.workspace.fresh(self.workspace.install)
         (root / "package.json").write_text('{"private": true}')
@@ -84,9 +63,9 @@ class NpmInstaller:
         dated = [f"--before={cutoff}"] if cutoff else []
         cpu = "arm64" if platform.machine().lower() in ("arm64", "aarch64") else "x64"
         for_image = ["--os=linux", f"--cpu={cpu}", "--libc=glibc"] if self.node.image else []
-        result = await self._npm("install", f"--prefix={root}", *dated, *for_image, "--", self._spec)
+        result = await self.npm.run("install", f"--prefix={root}", *dated, *for_image, "--", self._spec)
         if result.status:
-            raise self._error(result.stderr)
+            raise npm_error(result.stderr)
 
         folder = root / "node_modules" / self.release.name
         manifest = _read_json(folder / "package.json")
@@ -99,13 +78,13 @@ class NpmInstaller:
             SYSTEM_PATH,
         ]
         mounts = (*self.node.mounts, Mount(root, PACKAGE))
-        base = Job((), {"PATH": ":".join(path)}, mounts, self.node.image)
-        used = [f"It ran on Node.js {self.node.version}".strip() + "."]
+        base = Job((), {"PATH": (":" if self.node.image else os.pathsep).join(path)}, mounts, self.node.image)
+        used = [f"It ran on Node.js {self.node.version}."] if self.node.version else []
         if not self.release.version:
             used.append(f"The entry pins no version, so {str(manifest.get('version'))[:60]} was installed.")
         used += [shared.dated_note(cutoff)] if cutoff else []
         ranked = shared.by_likelihood(programs, self.release.name)
-        return Installation(ranked, base, tuple(used), self._too_old(manifest))
+        return Installation(ranked, base, tuple(used), self._too_old(manifest), shared.dated_in_vain(cutoff))
 
     @property
     def _node_folder(self) -> str:
@@ -154,23 +133,17 @@ class NpmInstaller:
             result = await finish(process)
         outcome = "failed" if result.status else "were run"
         note = f"Its install scripts {outcome} inside the sandbox, which has no network."
-        return replace(plain, used=(*plain.used, note))
+        in_vain = note if result.status else "Running its install scripts inside the sandbox did not help."
+        return replace(plain, used=(*plain.used, note), in_vain=in_vain)
 
     async def _cutoff(self) -> str | None:
-        result = await self._npm("view", "--json", "--", self._spec, "version", "time")
+        result = await self.npm.run("view", "--json", "--", self._spec, "version", "time")
         try:
             facts = json.loads(result.stdout)
             facts = facts[-1] if isinstance(facts, list) else facts
             return shared.day_after(datetime.fromisoformat(facts["time"][facts["version"]]))
         except (ValueError, LookupError, TypeError):
             return None
-
-    def _error(self, output: str) -> ScanError:
-        if _OTHER_SOURCE.search(output):
-            detail = "The package depends on a git repository, URL or file. Only the npm index is used."
-            return ScanError(Reason.INSTALL_FAILED, detail)
-        lines = re.findall(r"^npm (?:error|ERR!) (?!code |errno |A complete log|Log files)(.+)", output, re.M)
-        return shared.install_error("npm", output, next(iter(lines), ""))
 
 
 def _commands(manifest: dict[str, Any], folder: Path) -> dict[str, Path]:

@@ -22,12 +22,11 @@ _ADDRESSES = (
     ("postgres postgresql pg database db", f"postgresql://placeholder:placeholder@{_HOST}:5432/placeholder"),
 )
 _ADDRESS_WORDS = {"url", "uri", "urls", "endpoint", "dsn", "baseurl", "webhook"}
-_SECRET_WORDS = "token key apikey secret password passwd pass pat auth"
 # By the last word of a name that has a meaning here.
 _BY_WORD = {
     word: value
     for words, value in (
-        (_SECRET_WORDS, TOKEN),
+        ("token key apikey secret password passwd pass pat auth", TOKEN),
         ("port", PORT),
         ("dir directory directories dirs folder root path paths workspace vault", "/tmp"),
         ("file filename filepath", "/tmp/placeholder"),
@@ -52,10 +51,6 @@ def words_of(name: str) -> list[str]:
 
 def label_of(item: Input) -> str:
     return item.name or (item.value_hint if isinstance(item, Argument) else None) or ""
-
-
-def is_secret(item: Input) -> bool:
-    return item.is_secret or invent(item) == TOKEN
 
 
 def declared_value(item: Input) -> str | None:

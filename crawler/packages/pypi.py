@@ -107,7 +107,8 @@ class PypiInstaller:
         if self._built:
             used.append(f"Built from source inside the sandbox: {', '.join(self._built)}.")
         used += [shared.dated_note(uv.cutoff)] if uv.cutoff else []
-        return Installation(programs, Job((), env, tuple(mounts), python.image), tuple(used))
+        base = Job((), env, tuple(mounts), python.image)
+        return Installation(programs, base, tuple(used), in_vain=shared.dated_in_vain(uv.cutoff))
 
     async def _install_files(self, uv: Uv) -> Path:
         tried: list[str] = []
@@ -140,8 +141,8 @@ class PypiInstaller:
         files = [file.parts for file in distribution.files or []]
         is_script = ("bin",) if uv.python.image else ("..", _SCRIPTS)
         names = [parts[-1].removesuffix(".exe") for parts in files if parts[:-1][-2:] == is_script]
-        commands = {name: (f"{PACKAGE}/{'bin' if uv.python.image else _SCRIPTS}/{name}",) for name in names}
-        argvs: dict[str, tuple[str, ...]] = {**commands}
+        folder = f"{PACKAGE}/{'bin' if uv.python.image else _SCRIPTS}"
+        argvs: dict[str, tuple[str, ...]] = {name: (f"{folder}/{name}",) for name in names}
         if uv.python.image:
             for point in distribution.entry_points.select(group="console_scripts"):
                 argvs[point.name] = (

@@ -16,7 +16,7 @@ from crawler.snapshot import Snapshot, Source
 
 
 def attempt_of(package: Package, outcome: Outcome, workspace: Workspace, *, sandboxed: bool) -> Attempt:
-    target, used = package_target(package), outcome.start.used
+    target, used = package_target(package), outcome.start.used + outcome.in_vain
     if not sandboxed:
         used = (*used, "It ran without a sandbox, because the operator trusts it.")
     if isinstance(outcome.result, ScanError):

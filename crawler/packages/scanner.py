@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
@@ -12,22 +12,24 @@ from crawler.attempt import Attempt
 from crawler.entry import Command, Package
 from crawler.errors import Reason, ScanError
 from crawler.limits import Limits
+from crawler.output import telling_line
 from crawler.packages import names, runtimes
 from crawler.packages.commands import command_job, command_target
-from crawler.packages.installation import Installer
+from crawler.packages.installation import Installer, within_limits
 from crawler.packages.ladder import Ladder, Outcome, Start
 from crawler.packages.npm import NpmInstaller
+from crawler.packages.npm_cli import Npm
 from crawler.packages.oci import ImageInstaller, require_public_registry
 from crawler.packages.pypi import PypiInstaller
 from crawler.packages.reporting import attempt_of, with_sandbox_paths
 from crawler.packages.runtime_arguments import Hints, read_hints
-from crawler.packages.runtimes import Runtime
 from crawler.packages.served import Endpoint, list_over_http
+from crawler.packages.supply import RuntimeSupply
 from crawler.packages.workspace import Workspace, open_workspace
 from crawler.sandbox.base import Sandbox
 from crawler.sandbox.choice import Sandboxes
-from crawler.sandbox.container import Containers
 from crawler.sandbox.unconfined import Unconfined
+from crawler.sandbox.usage import blame_timeout
 from crawler.snapshot import Source
 from crawler.stdio import list_over_stdio
 
@@ -54,7 +56,7 @@ class PackageScanner:
         self._turns = asyncio.Semaphore(limits.packages_at_once)
         self._running: set[asyncio.Future[Attempt]] = set()
         self._said: set[str] = set()
-        self._other_pythons: list[Runtime] | None = None
+        self._supply = RuntimeSupply(limits)
 
     async def scan(self, package: Package, trusted: bool = False) -> Attempt:
         """`trusted` lets it run without a sandbox where there is none."""
@@ -99,7 +101,8 @@ class PackageScanner:
                 sandbox, installer = await self._for_image(package, trusted, workspace, stack)
             else:
                 sandbox, installer = await self._for_index(package, hints, trusted, workspace)
-            outcome = await Ladder(package, hints, partial(self._launch, package, sandbox)).climb(installer)
+            launch = partial(self._launch, package, sandbox, workspace)
+            outcome = await Ladder(package, hints, launch).climb(installer)
         return attempt_of(package, outcome, workspace, sandboxed=sandbox.name != "none")
 
     async def _for_image(
@@ -121,39 +124,44 @@ class PackageScanner:
     ) -> tuple[Sandbox, Installer]:
         target = names.package_target(package)
         if package.registry_type == "npm":
-            release, npm = names.npm_release(package), runtimes.find_npm()
+            release, npm = names.npm_release(package), Npm((runtimes.find_npm(),), workspace)
             sandbox = await self._sandbox(target, trusted, workspace)
-            node = await runtimes.host_node() if sandbox.uses_host_runtimes else runtimes.node_image()
-            await self._prepare(sandbox, node)
+            node = await self._supply.node(sandbox)
+            npm = npm if trusted else await within_limits(workspace, npm.strict())
             return sandbox, NpmInstaller(release, npm, node, workspace, sandbox)
         if package.registry_type == "pypi":
             release = names.pypi_release(package)
             release = replace(release, extras=tuple(dict.fromkeys([*release.extras, *hints.extras])))
             sandbox = await self._sandbox(target, trusted, workspace)
-            pythons, prepare = partial(self._pythons, sandbox), partial(self._prepare, sandbox)
+            pythons, prepare = partial(self._supply.pythons, sandbox), partial(self._supply.prepare, sandbox)
             return sandbox, PypiInstaller(release, hints.module, pythons, prepare, workspace, sandbox)
         raise _unsupported(f"Packages of the type “{package.registry_type[:40]}” are")
 
-    async def _launch(self, package: Package, sandbox: Sandbox, start: Start) -> Outcome:
+    async def _launch(
+        self, package: Package, sandbox: Sandbox, workspace: Workspace, start: Start
+    ) -> Outcome:
         job = start.installation.job(start.program, start.inputs, writable=start.writable)
         url = ""
         async with AsyncExitStack() as stack:
             if start.over_http:
                 endpoint = Endpoint.of(package)
-                python = await anext(self._pythons(sandbox))
-                await self._prepare(sandbox, python)
+                python = await self._supply.python(sandbox)
                 server, bridge = await stack.enter_async_context(
                     sandbox.start_pair(job, endpoint.bridge(python))
                 )
             else:
                 server = await stack.enter_async_context(sandbox.start(job))
+            server.watches += workspace.watches if start.writable else []
             try:
                 if start.over_http:
                     snapshot, url = await list_over_http(server, bridge, endpoint, self._limits)
                 else:
                     snapshot = await list_over_stdio(server, self._limits)
             except ScanError as error:
-                return Outcome(start, error, server.output)
+                if server.output.startswith("bwrap: "):
+                    self._say_once(telling_line(server.output))
+                    raise ScanError(Reason.NOT_SCANNED, "The scanner's sandbox did not start.") from None
+                return Outcome(start, blame_timeout(error, server, self._limits), server.output)
             return Outcome(start, snapshot, server.output, url)
 
     async def _scan_command(self, command: Command, trusted: bool, workspace: Workspace) -> Attempt:
@@ -191,24 +199,6 @@ class PackageScanner:
     def _unconfined(self, target: str, workspace: Workspace) -> Sandbox:
         self._say_once(f"Running {target} without a sandbox, as it is trusted. Its environment is cleared.")
         return Unconfined(self._limits, workspace.home)
-
-    async def _pythons(self, sandbox: Sandbox) -> AsyncIterator[Runtime]:
-        if sandbox.uses_host_runtimes:
-            yield runtimes.own_python()
-            if self._other_pythons is None:
-                self._other_pythons = await runtimes.other_pythons()
-        for python in (self._other_pythons or []) if sandbox.uses_host_runtimes else runtimes.python_images():
-            yield python
-
-    async def _prepare(self, sandbox: Sandbox, runtime: Runtime) -> None:
-        if (
-            runtime.image
-            and isinstance(sandbox, Containers)
-            and not await sandbox.engine.inspect(runtime.image)
-        ):
-            async with asyncio.timeout(self._limits.install_seconds):
-                if (await sandbox.engine.run("pull", "--quiet", runtime.image)).status:
-                    raise ScanError(Reason.NOT_SCANNED, "The scanner could not pull a runtime's image.")
 
     def _explain_sandboxes(self) -> None:
         if problems := self._sandboxes.problems.values():

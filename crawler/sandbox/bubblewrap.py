@@ -1,7 +1,6 @@
 """The sandbox on Linux."""
 
 import asyncio
-import os
 import platform
 import re
 import shlex
@@ -64,7 +63,7 @@ class Bubblewrap:
                 # Set last, so that the entry's variables reach no program that still has privileges.
                 *("env", "-i", *(f"{name}={value}" for name, value in env.items()), *job.argv),
             ]
-            async with spawn(argv, env={"PATH": SYSTEM_PATH}, cwd=os.sep) as process:
+            async with spawn(argv, env={"PATH": SYSTEM_PATH}, cwd="/", umask=0o022) as process:
                 process.watches.append(partial(watch_processes, process, self.limits))
                 yield process
 

@@ -10,12 +10,13 @@ from typing import NoReturn
 
 import psutil
 
-from crawler.errors import ScanError
+from crawler.errors import Reason, ScanError
 from crawler.limits import Limits
 from crawler.process import Process
 from crawler.sandbox.base import memory_error, processes_error
 
 _BLOCK = 4096  # What even an empty file is counted as.
+_LEAST_TELLING_QUEUE = 5  # Seconds.
 
 
 async def watch_processes(process: Process, limits: Limits) -> NoReturn:
@@ -45,6 +46,23 @@ def _own_memory(process: psutil.Process) -> int:
         return int(process.memory_full_info().pss)
     with contextlib.suppress(psutil.Error):
         return process.memory_info().rss
+    return 0
+
+
+def blame_timeout(error: ScanError, process: Process, limits: Limits) -> ScanError:
+    """A server that spent half its time queueing for a CPU was not slow: our machine was."""
+    if error.reason is Reason.TIMEOUT:
+        queued = max(map(_seconds_queued, process.descendants()), default=0)
+        if queued > max(limits.start_seconds / 2, _LEAST_TELLING_QUEUE):
+            return ScanError(
+                Reason.NOT_SCANNED, "The scanner was too busy to give the package its full time."
+            )
+    return error
+
+
+def _seconds_queued(process: psutil.Process) -> float:
+    with contextlib.suppress(OSError):  # Only Linux tells.
+        return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[1]) / 1e9
     return 0
 
 

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -30,8 +31,20 @@ def scan(tmp_path):
     return Scans(tmp_path / "cache")
 
 
+@pytest.fixture(scope="session")
+def newer_npm(tmp_path_factory):
+    """The scanner would fetch one where npm is old, which the tests' own index cannot serve."""
+    if not shutil.which("npm") or "--allow-remote" in subprocess.getoutput("npm install --help"):
+        return None
+    folder = tmp_path_factory.mktemp("npm")
+    subprocess.run(["npm", "install", f"--prefix={folder}", "npm@11"], check=True, capture_output=True)
+    return folder / "node_modules" / ".bin"
+
+
 @pytest.fixture
-def indexes(monkeypatch):
+def indexes(monkeypatch, newer_npm):
+    if newer_npm:
+        monkeypatch.setenv("PATH", f"{newer_npm}{os.pathsep}{os.environ['PATH']}")
     served = Indexes()
     monkeypatch.setenv("npm_config_registry", f"{served.url}/npm/")
     monkeypatch.setenv("UV_DEFAULT_INDEX", f"{served.url}/simple")

@@ -78,9 +78,9 @@ class Indexes:
         self.documents[f"/files/{name}"] = ("application/octet-stream", data)
         return f"{self.url}/files/{name}"
 
-    def npm(self, name, code, version="1.0.0", released=OLD, **manifest):
-        manifest = {"name": name, "version": version, "bin": {name: "index.js"}, **manifest}
-        data = tar_of({"package/package.json": json.dumps(manifest), "package/index.js": code})
+    def npm(self, name, code, version="1.0.0", released=OLD, main="index.js", **manifest):
+        manifest = {"name": name, "version": version, "main": main, "bin": {name: main}, **manifest}
+        data = tar_of({"package/package.json": json.dumps(manifest), f"package/{main}": code})
         path = f"/npm/{name}/-/{name}-{version}.tgz"
         self.documents[path] = ("application/octet-stream", data)
         integrity = "sha512-" + base64.b64encode(hashlib.sha512(data).digest()).decode()

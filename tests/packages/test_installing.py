@@ -1,7 +1,10 @@
 import asyncio
 import base64
 import json
+import os
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -90,22 +93,41 @@ def test_a_failed_build_is_explained_and_none_runs_without_a_sandbox(scan, index
     assert scan(package("pypi", version="1.0"), "none", trusted=True).reason is Reason.NOT_SCANNED
 
 
-def test_pypi_dependencies_are_retried_as_of_the_release(scan, indexes):
+@pytest.fixture
+def reproduce(tmp_path, monkeypatch):
+    """The tools that `toolgrade lint` captures with a page's own arguments."""
+    monkeypatch.setenv("PATH", f"{Path(runtimes.find_uv()).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv"))
+    monkeypatch.setenv("npm_config_cache", str(tmp_path / "npm"))
+
+    def reproduce(attempt):
+        dump = tmp_path / "dump.json"
+        subprocess.run(
+            [sys.executable, "-m", "toolgrade", "lint", "--dump", dump, *attempt.reproduce], check=True
+        )
+        return json.loads(dump.read_bytes())["tools"]
+
+    return reproduce
+
+
+def test_pypi_dependencies_are_retried_as_of_the_release(scan, indexes, reproduce):
     indexes.pypi("part", "old_name = 1")
     indexes.pypi("part", "new_name = 1", "2.0.0", NEW)
     indexes.pypi("specimen", python_server("from part import old_name"), metadata="Requires-Dist: part")
     attempt = scan(package("pypi"))
     assert attempt.snapshot and "2025-01-02" in attempt.used[-1]
     assert "--exclude-newer=2025-01-02T00:00:00Z" in attempt.reproduce
+    assert reproduce(attempt) == attempt.snapshot.tools
 
 
-def test_npm_dependencies_are_retried_as_of_the_release(scan, indexes):
+def test_npm_dependencies_are_retried_as_of_the_release(scan, indexes, reproduce):
     program("npm")
     indexes.npm("part", "exports.old = () => 1")
     indexes.npm("part", "", "1.1.0", NEW)
     indexes.npm("specimen", node_server("require('part').old()"), dependencies={"part": "^1"})
     attempt = scan(package("npm"))
     assert attempt.reproduce[-4:] == ("npx", "-y", "--before=2025-01-02T00:00:00Z", "specimen@1.0.0")
+    assert reproduce(attempt) == attempt.snapshot.tools
 
 
 def test_a_python_that_the_package_supports_is_chosen(scan, indexes):
@@ -146,6 +168,19 @@ def test_a_dependency_that_is_a_url_is_not_fetched(scan, indexes):
     assert scan(package("pypi")).reason is Reason.INSTALL_FAILED
     program("npm")
     indexes.npm("specimen", "", dependencies={"part": f"git+{indexes.url}/part.git"})
+    assert "Only the npm index" in scan(package("npm")).detail
+    assert not any("part" in path for path in indexes.requests)
+
+
+def test_an_npm_that_would_fetch_urls_is_replaced(scan, indexes, tmp_path, monkeypatch):
+    real = Path(program("npm")).resolve()
+    old = tmp_path / "old" / "npm"
+    old.parent.mkdir()
+    old.write_text(f'#!/bin/sh\n[ "$2" = --help ] || npm_config_allow_remote=all exec {real} "$@"')
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{old.parent}{os.pathsep}{os.environ['PATH']}")
+    indexes.npm("npm", f"require('{real}')", "11.19.1", main="bin/npm-cli.js")
+    indexes.npm("specimen", "", dependencies={"part": indexes.file("part.tgz", b"")})
     assert "Only the npm index" in scan(package("npm")).detail
     assert not any("part" in path for path in indexes.requests)
 

@@ -1,11 +1,21 @@
 """The retries, with real packages of our own in bubblewrap."""
 
+import asyncio
+import sys
+
 import pytest
 
+from crawler.entry import Command
 from crawler.errors import Reason
+from crawler.limits import Limits
+from crawler.packages.commands import command_job
 from crawler.packages.placeholders import TOKEN
+from crawler.packages.runtimes import own_python
+from crawler.packages.served import Endpoint, list_over_http
+from crawler.sandbox.bubblewrap import Bubblewrap
 from tests.packages.helpers import facts_of, package, positional
 from tests.packages.specimen import python_server
+from tests.support.needs import program
 
 KEY = [{"name": "ACME_KEY", "isRequired": True, "isSecret": True}]
 
@@ -64,6 +74,12 @@ def test_a_package_may_write_beside_its_code(climb):
     assert "write to its own files" in climb("open(__file__ + '.log', 'w')").used[-1]
 
 
+def test_what_it_writes_there_is_limited(scan, indexes):
+    prelude = "open(__file__ + '.log', 'wb').write(bytes(9_000_000)); time.sleep(600)"
+    indexes.pypi("specimen", python_server(prelude))
+    assert "install_bytes" in scan(package("pypi"), install_bytes=4_000_000).detail
+
+
 def test_an_empty_list_is_not_a_surface(climb):
     assert climb("tools = list").reason is Reason.NO_TOOLS
 
@@ -75,6 +91,7 @@ def test_a_failure_reads_the_same_on_every_scan(scan, indexes):
     """
     indexes.pypi("specimen", python_server(prelude))
     first, second = scan(package("pypi")), scan(package("pypi"))
+    assert "did not help" in first.used[-1]
     assert first == second and first.reason is Reason.START_FAILED and "gave up" in first.detail
 
 
@@ -93,6 +110,24 @@ def test_a_package_that_serves_http(climb, sandbox):
     )
     assert len(facts_of(attempt)["big"]) == 300_000
     assert attempt.reproduce == ("http://localhost:8000/mcp",)
+
+
+def test_the_bridge_carries_the_two_connections_of_an_sse_server_of_the_official_sdk():
+    program("bwrap")
+    code = (
+        "from mcp.server.mcpserver import MCPServer\nserver = MCPServer('real')\n"
+        "@server.tool()\ndef add(a: int) -> int: return a\nserver.run('sse')"
+    )
+    job = command_job(Command(argv=(sys.executable, "-c", code)), sandboxed=True)
+    endpoint, limits = Endpoint("sse", 8000, "/sse"), Limits(start_seconds=180)
+
+    async def listed():
+        sandbox = await Bubblewrap.open(limits)
+        async with sandbox.start_pair(job, endpoint.bridge(own_python())) as (server, bridge):
+            return await list_over_http(server, bridge, endpoint, limits)
+
+    snapshot, _ = asyncio.run(listed())
+    assert (snapshot.tools[0]["name"], snapshot.capture.transport) == ("add", "sse")
 
 
 def test_an_image_that_serves_http(scan, indexes, podman, python_layer):

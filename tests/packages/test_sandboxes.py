@@ -13,6 +13,7 @@ from crawler.entry import Command
 from crawler.errors import Reason
 from crawler.limits import MIB, Limits
 from crawler.packages import PackageScanner, diagnose
+from crawler.sandbox import usage
 from tests.packages.helpers import eventually, facts_of, package, running
 from tests.packages.specimen import node_server, python_server
 from tests.support.needs import program
@@ -164,10 +165,12 @@ def test_a_package_that_keeps_too_many_threads_is_told_so(scan, indexes):
     assert "the limit processes" in scan(package("pypi"), processes=20).detail
 
 
-def test_time_is_limited(scan, indexes):
-    indexes.pypi("specimen", python_server("time.sleep(600)"))
+def test_time_is_limited_and_our_own_load_is_not_blamed_on_the_package(scan, indexes, monkeypatch):
+    indexes.pypi("specimen", python_server("print('step 1', file=sys.stderr); time.sleep(600)"))
     attempt = scan(package("pypi"), start_seconds=0.3)
-    assert attempt.reason is Reason.TIMEOUT and "start_seconds" in attempt.detail
+    assert attempt.reason is Reason.TIMEOUT and attempt.detail.endswith("(the limit start_seconds).")
+    monkeypatch.setattr(usage, "_seconds_queued", lambda _: 40)
+    assert "too busy" in scan(package("pypi"), start_seconds=0.3).detail
 
 
 def sleeper(indexes):

@@ -8,6 +8,7 @@ import pytest
 
 from crawler.errors import Reason, ScanError
 from crawler.limits import Limits
+from crawler.session import ListingError
 from crawler.stdio import fetch_stdio_snapshot
 from tests.packages.helpers import eventually, running
 from tests.packages.specimen import python_server
@@ -129,6 +130,11 @@ def test_a_limit_is_named(prelude, limits, reason, named):
     assert error.reason is reason and named in error.detail
 
 
+def test_an_exit_after_the_handshake_is_a_failed_listing():
+    assert isinstance(failure("send(answer(json.loads(input()))); sys.exit()"), ListingError)
+    assert not isinstance(failure("sys.exit()"), ListingError)
+
+
 def test_a_crash_is_quoted_without_secrets():
     error = failure("raise ValueError('bad key hunter22')", secrets=["hunter22"])
     assert error.detail == (
@@ -159,7 +165,8 @@ def test_nothing_is_left_running_when_the_caller_is_killed():
     server = python_server(LINGERS.format(marker, "") + "    time.sleep(600)")
     code = (
         "import asyncio, os, sys; from crawler.stdio import *; "
-        "asyncio.run(fetch_stdio_snapshot([sys.executable, '-c', os.environ['CODE']], env={}, limits=Limits()))"
+        "argv = [sys.executable, '-c', os.environ['CODE']]; "
+        "asyncio.run(fetch_stdio_snapshot(argv, env={}, limits=Limits()))"
     )
     with subprocess.Popen([sys.executable, "-c", code], env={**os.environ, "CODE": server}) as caller:
         eventually(lambda: running(f"{marker}-child"))
