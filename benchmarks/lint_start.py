@@ -1,4 +1,4 @@
-"""`toolgrade lint FILE`, start to exit, against a script that only loads the tokenizer (tiktoken, o200k_base).
+"""`toolgrade lint FILE`, start to exit, against a script that only loads the tokenizer, tiktoken.
 
     python benchmarks/lint_start.py [FILE] [--runs N]
 

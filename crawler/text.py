@@ -32,6 +32,15 @@ def decode_text(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
+def strip_fence(text: str) -> str:
+    """Blank out a Markdown fence round the whole text, as copied from a README. Lines do not move."""
+    lines = text.split("\n")
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    if len(filled) > 1 and lines[filled[0]].startswith("```") and lines[filled[-1]].strip() == "```":
+        lines[filled[0]] = lines[filled[-1]] = ""
+    return "\n".join(lines)
+
+
 def strip_comments(text: str) -> str:
     """Blank out the comments and trailing commas of "JSON with comments". Positions do not move."""
 

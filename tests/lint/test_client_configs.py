@@ -36,6 +36,7 @@ def target(config, name="notes", **given):
     [
         (".mcp.json", {"mcpServers": {"notes": ENTRY}}, Client.CLAUDE_CODE),
         (".mcp.json", {"notes": ENTRY}, Client.CLAUDE_CODE),
+        ("pasted.md", f"```json\n{json.dumps({'mcpServers': {'notes': ENTRY}})}\n```\n", Client.CLAUDE_CODE),
         (
             "claude_desktop_config.json",
             {"theme": "dark", "mcpServers": {"notes": ENTRY}},

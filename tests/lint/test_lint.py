@@ -38,9 +38,16 @@ def test_the_report_gives_the_grade_the_findings_and_then_what_to_do(cli, save):
     assert run.out.splitlines()[-1].startswith("Score 98/100")
 
 
+def test_a_list_that_a_client_would_drop_says_so_beside_its_score(cli, save):
+    run = cli("lint", save("t.json", [clean(inputSchema=None)]))
+    assert (run.code, "Score 100/100" in run.out) == (0, True)
+    assert "Note: A client would lose tools from this list (input-schema-missing)." in run.out
+    assert "Note:" not in cli("lint", save("t.json", POOR)).out
+
+
 def test_explain_shows_the_arithmetic_and_every_finding(cli, save):
     save("tools.json", [clean(f"n{number}", description="") for number in range(12)])
-    assert "and 2 more" in cli("lint", "tools.json").out
+    assert "n7 and 4 more: " in cli("lint", "tools.json").out
     out = cli("lint", "tools.json", "--explain").out
     assert "n11: " in out
     assert "min(12 × weight 10, cap 40) = 40" in out
@@ -206,7 +213,7 @@ def test_linting_a_file_loads_no_heavy_library(save):
     )
     loaded = set(done.stdout.decode().splitlines()[-1].split())
     assert "scoring.engine" in loaded
-    assert not loaded & {"typer", "pydantic", "rich", "httpx", "mcp", "asyncio", "yaml", "scoring.review"}
+    assert not loaded & {"typer", "pydantic", "rich", "httpx", "mcp", "asyncio", "yaml"}
 
 
 def test_a_stream_that_is_not_utf8_still_gets_a_report(save):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crawler.limits import Limits
-from crawler.text import decode_text, json_problem, load_jsonc
+from crawler.text import decode_text, json_problem, load_jsonc, strip_fence
 from toolgrade.errors import UserError
 
 
@@ -39,7 +39,7 @@ _TOML_SERVERS = re.compile(r"""(?m)^[ \t]*\[?[ \t]*["']?mcp_servers["']?[ \t]*[.
 def parse_client_config(data: bytes, path: Path, limits: Limits) -> ClientConfig | None:
     """None if the file is something else. No error quotes the file, since it holds credentials."""
     try:
-        text = decode_text(data)
+        text = strip_fence(decode_text(data))
     except ValueError as error:
         raise UserError(f"The file cannot be read: {error}.") from None
     folder = path.absolute().parent

@@ -1,8 +1,14 @@
 """The report of `lint` on one target, for people."""
 
+from collections.abc import Iterator
+
+from crawler.snapshot import Snapshot
 from scoring.printable import shorten
 from scoring.report import Finding
-from toolgrade.linting import score_view
+from scoring.review import Harness, Level, Review
+from scoring.review import review as run_review
+from toolgrade.assess import listing_of
+from toolgrade.linting import review_view, score_view
 from toolgrade.linting.outcome import Gate, Outcome
 from toolgrade.linting.page import Page, Span, Style, Text, code, counted, faint, prose, strong
 
@@ -16,6 +22,8 @@ def write_outcome(page: Page, outcome: Outcome, *, explain: bool) -> None:
         return
     if report:
         score_view.write_scores(page, report)
+    if outcome.snapshot and (notes := list(_notes(outcome.snapshot, review))):
+        page.paragraph(*([Span("Note: ", Style.WARNING), *prose(note)] for note in notes))
     if outcome.gates and page.is_document:
         page.paragraph(*map(_gate_line, outcome.gates))
     shown = outcome.findings if explain else outcome.new_findings
@@ -28,8 +36,6 @@ def write_outcome(page: Page, outcome: Outcome, *, explain: bool) -> None:
         score_view.write_findings(page, report, findings, explain=explain)
     closing: list[Text] = []
     if review:
-        from toolgrade.linting import review_view
-
         reviewed = [each for each in shown if not isinstance(each, Finding)]
         review_view.write_review(page, review, reviewed, explain=explain)
         review_view.write_review_plan(page, review.findings)
@@ -40,6 +46,15 @@ def write_outcome(page: Page, outcome: Outcome, *, explain: bool) -> None:
         closing[:0] = [] if page.is_document else [score_view.closing_line(report)]
     if closing:
         page.verdict(*closing)
+
+
+def _notes(snapshot: Snapshot, asked: Review | None) -> Iterator[str]:
+    """What the score leaves out, but nobody should miss: a list can score 100 and still not load."""
+    yield from snapshot.capture.notes if snapshot.capture else ()
+    if asked is None:
+        findings = run_review(listing_of(snapshot), harnesses=Harness).findings
+        if rules := dict.fromkeys(each.rule for each in findings if each.severity is Level.ERROR):
+            yield f"A client would lose tools from this list ({', '.join(rules)}). `--harness all` says why."
 
 
 def _title(outcome: Outcome) -> Text:

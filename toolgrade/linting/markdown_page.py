@@ -73,7 +73,7 @@ def _marked(span: Span) -> str:
     if not text.strip(" "):
         return " "
     inner = markdown.escape(text)
-    if span.style is Style.STRONG and inner.strip("█"):
+    if span.style is Style.STRONG and inner.strip("━"):
         inner = f"**{inner}**"
     if inner.startswith("`"):  # It must not run into a code span before it.
         text = f" {text}"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from crawler.errors import ScanError
 from crawler.files import read_bounded
 from crawler.limits import Limits
-from crawler.text import decode_text, json_problem, load_jsonc
+from crawler.text import decode_text, json_problem, load_jsonc, strip_fence
 from scoring.config import CONFIG_FILE_NAME, ConfigError, LintConfig, parse_config
 from toolgrade.errors import UserError
 
-if TYPE_CHECKING:  # A plain `lint FILE` loads none of these.
+if TYPE_CHECKING:  # Loaded only when an option asks for them.
     from scoring.review import Directory, Harness
     from toolgrade.linting.baseline import Baseline
 
@@ -74,7 +74,7 @@ def load_config(path: Path | None, limits: Limits) -> LintConfig:
         data = read_bounded(path, limits)
         if len(data) > limits.list_bytes:
             raise ValueError(f"it is larger than {limits.list_bytes:,} bytes")
-        if not (text := decode_text(data)).strip():
+        if not (text := strip_fence(decode_text(data))).strip():
             raise ValueError("it is empty; write {} for the defaults")
         return parse_config(load_jsonc(text, limits))
     except json.JSONDecodeError as error:

@@ -14,7 +14,7 @@ from toolgrade.linting.page import Page, Span, Style
 from toolgrade.linting.terminal_page import TerminalPage
 
 # Stand-ins for a stream that cannot carry the originals, such as a Windows pipe.
-_PLAIN = str.maketrans({"█": "#", "░": ".", "─": "-", "·": "-", "→": "->", "…": "...", "−": "-", "×": "x"})
+_PLAIN = str.maketrans({"━": "#", "┄": ".", "─": "-", "·": "-", "→": "->", "…": "...", "−": "-", "×": "x"})
 
 
 class Format(StrEnum):

@@ -86,4 +86,4 @@ def grade_style(score: int) -> Style:
 def bar(share: float, style: Style, width: int = 20) -> list[str | Span]:
     """Only a whole share fills the bar."""
     filled = int(share * width)
-    return [Span("█" * filled, style), faint("░" * (width - filled))]
+    return [Span("━" * filled, style), faint("┄" * (width - filled))]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from crawler.limits import Limits
 from toolgrade.errors import UserError
-from toolgrade.linting.lint_view import write_outcome
 from toolgrade.linting.options import Options
 from toolgrade.linting.outcome import Outcome, judge
 from toolgrade.linting.output import Format, emit, new_page, notes_about, save, tell, to_json
@@ -58,6 +57,8 @@ def run_lint(targets: Sequence[Target], options: Options, outputs: Outputs, limi
 def _render(outcome: Outcome, form: Format, outputs: Outputs, several: bool, for_file: bool = False) -> str:
     if form is Format.JSON:
         return to_json(outcome.to_dict(), one_line=several)
+    from toolgrade.linting.lint_view import write_outcome
+
     page = new_page(form, for_file=for_file)
     write_outcome(page, outcome, explain=outputs.explain)
     return page.finish()

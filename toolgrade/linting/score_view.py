@@ -23,6 +23,7 @@ from toolgrade.linting.page import (
 
 SEVERITY_STYLES = {Severity.ERROR: Style.BAD, Severity.WARN: Style.WARNING, Severity.INFO: Style.NOTE}
 _FINDINGS_SHOWN = {Severity.ERROR: 10, Severity.WARN: 10, Severity.INFO: 3}  # Of one rule.
+_NAMES_SHOWN = 8  # Of the tools with one fault.
 _TOOLS_SHOWN = 5
 
 
@@ -103,25 +104,33 @@ def write_findings(page: Page, report: Report, findings: Sequence[Finding], *, e
 
 
 def _details(group: list[Finding], most: int, explain: bool) -> list[Text]:
-    by_fix: dict[str, list[Finding]] = {}
-    for finding in group[:most]:
-        by_fix.setdefault(finding.fix, []).append(finding)
+    """Tools with the very same fault share a line, and faults with the same fix share that."""
+    faults: dict[object, list[Finding]] = {}
+    for each in group:
+        faults.setdefault((each.message, each.path, each.evidence, each.fix), []).append(each)
+    by_fix: dict[str, list[list[Finding]]] = {}
+    for same in list(faults.values())[:most]:
+        by_fix.setdefault(same[0].fix, []).append(same)
     details: list[Text] = []
-    for fix, findings in by_fix.items():
-        for finding in findings:
-            place: list[str | Span] = (
-                [code(shorten(finding.tool_name, 80))] if finding.tool_name is not None else []
-            )
-            if finding.path:
-                place.append(faint(f" {shorten(finding.path.removeprefix('/inputSchema'), 160)}".rstrip()))
-            details.append([*place, ": " if place else "", finding.message])
-            if finding.evidence:
-                details.append(faint(f"  {shorten(finding.evidence, 2000 if explain else 160)}"))
-        if not findings[0].positive:
+    for fix, shown in by_fix.items():
+        for same in shown:
+            details.append([*_place(same, len(same) if explain else _NAMES_SHOWN), same[0].message])
+            if evidence := same[0].evidence:
+                details.append(faint(f"  {shorten(evidence, 2000 if explain else 160)}"))
+        if not group[0].positive:
             details.append([Span("fix: ", Style.GOOD), *prose(fix)])
-    if len(group) > most:
-        details.append(faint(f"and {len(group) - most:,} more (--explain lists them all)"))
+    if rest := sum(map(len, list(faults.values())[most:])):
+        details.append(faint(f"and {rest:,} more (--explain lists them all)"))
     return details
+
+
+def _place(same: list[Finding], most: int) -> list[str | Span]:
+    if same[0].tool_name is None:
+        return []
+    names = ", ".join(shorten(each.tool_name or "", 80) for each in same[:most])
+    others = f" and {len(same) - most:,} more" if len(same) > most else ""
+    path = shorten((same[0].path or "").removeprefix("/inputSchema"), 160)
+    return [code(names), others, faint(f" {path}" if path else ""), ": "]
 
 
 def write_fix_plan(page: Page, report: Report) -> None:
