@@ -84,7 +84,7 @@ async function row([hit, ...twins], found) {
   const heavier = tokens.filter((other) => other > card.tokens).length;
   const lighter = tokens.filter((other) => other < card.tokens).length;
   const share = (count) => Math.floor((100 * count) / tokens.length);
-  const standing = heavier >= lighter ? `lighter than ${share(heavier)}%` : `heavier than ${share(lighter)}%`;
+  const standing = `${heavier >= lighter ? "lighter" : "heavier"} than ${share(Math.max(heavier, lighter))}%`;
   const url = serverUrl(card.folder);
   const tool = ({ name, description, index }) =>
     el("li", {}, el("a", { href: `${url}#tool-${index + 1}` }, el("code", {}, name)), " ", el("bdi", {}, description));
@@ -99,8 +99,8 @@ async function row([hit, ...twins], found) {
         twins.length > others.length && ` and ${number(twins.length - others.length)} more`)),
     el("div.cost", {},
       el("span", {}, el("b", {}, number(card.tokens)), " tokens"),
-      bar(Math.max(lighter / tokens.length, 0.02)),
-      el("span", {}, tokens.length > 1 && standing)),
+      bar(Math.min(share(lighter) + 2, 100) / 100),
+      el("span", {}, share(Math.max(heavier, lighter)) > 0 && standing)),
     el("div.verdict", {},
       gradeMark(card),
       el("span", {}, el("b", {}, card.score), ` · ${plural(card.findings, "finding")}`, el("br"), card.weakest)),

@@ -68,6 +68,8 @@ def _build(project: Project, store: Store, state_file: Path, progress: Progress)
 def _explained(project: Project) -> Iterator[None]:
     try:
         yield
+    except UserError:
+        raise
     except Exception as error:
         if fault := template_fault(project, error):
             raise fault from error

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,13 +31,12 @@ def fingerprints(project: Project) -> Fingerprints:
                 pages.append(name + content)
     settings = project.settings
     return Fingerprints(
-        pages=digest([_code(), ascii(Site.of(settings)), *pages]),
+        pages=digest([_CODE, ascii(Site.of(settings)), *pages]),
         assets=digest(assets),
         method=digest([ascii((settings.limits, settings.sources, settings.schedule))]),
     )
 
 
-@cache
 def _code() -> str:
     """A release number would miss the edits of a checkout."""
     folders = [Path(package.__path__[0]) for package in (crawler, scoring, toolgrade)]
@@ -49,3 +47,7 @@ def _contents(folder: Path) -> Iterable[tuple[str, str]]:
     for file in sorted(folder.rglob("*")):
         if "__pycache__" not in file.parts and file.is_file():
             yield file.relative_to(folder).as_posix(), hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+# Taken on import: a running service keeps its old code when the files are upgraded under it.
+_CODE = _code()

@@ -1,13 +1,14 @@
 """The Jinja environment that the site's and the service's pages share."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import jinja2
+from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
 import site_templates
@@ -71,6 +72,39 @@ class Site:
         )
 
 
+class _Loader(jinja2.FileSystemLoader):
+    def get_source(
+        self, environment: jinja2.Environment, template: str
+    ) -> tuple[str, str, Callable[[], bool]]:
+        try:
+            return super().get_source(environment, template)
+        except UnicodeDecodeError:
+            raise UserError(f"{Path(self.searchpath[0], template)} is not UTF-8. Save it as UTF-8.") from None
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """Compiles a template once in each process. Jinja checks an entry against the template's source."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        if bucket.key in self._code:
+            bucket.bytecode_from_string(self._code[bucket.key])
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        # Jinja's own ChainMap is walked for every import and include: a fifth of the time of a small page.
+        return {**self.globals, **d} if d else self.globals
+
+
 def template_folders(project: Project) -> list[Path]:
     """The operator's folder, then ours: the first that has a file wins."""
     return [project.root / project.settings.site.templates, BUILT_IN_TEMPLATES]
@@ -79,10 +113,10 @@ def template_folders(project: Project) -> list[Path]:
 def make_environment(project: Project) -> jinja2.Environment:
     """Escapes every value, and spells out invisible characters. `.md` and `.txt` templates escape for themselves."""
     ours = jinja2.FileSystemLoader(BUILT_IN_TEMPLATES)
-    environment = jinja2.Environment(
+    environment = _Environment(
         loader=jinja2.ChoiceLoader(
             [
-                jinja2.FileSystemLoader(template_folders(project), encoding="utf-8-sig"),
+                _Loader(template_folders(project), encoding="utf-8-sig"),
                 jinja2.PrefixLoader({"built-in": ours}),  # For an override to extend what it replaces.
             ]
         ),
@@ -93,6 +127,7 @@ def make_environment(project: Project) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        bytecode_cache=_COMPILED,
     )
     environment.globals.update(
         site=Site.of(project.settings),
@@ -168,6 +203,6 @@ def _prose(words: str) -> Markup:
 
 
 def _finalize(value: Any) -> Any:
-    if isinstance(value, str) and not hasattr(value, "__html__"):
-        return text.shown(value)
-    return value
+    if not isinstance(value, str) or isinstance(value, Markup) or (value.isascii() and value.isprintable()):
+        return value
+    return text.shown(value)

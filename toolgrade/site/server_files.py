@@ -10,6 +10,7 @@ from jinja2 import Environment
 
 from crawler.snapshot import Snapshot
 from toolgrade.assess import Assessment, assess
+from toolgrade.errors import UserError
 from toolgrade.project import Project
 from toolgrade.site import badges, history, maintainers, tool_views
 from toolgrade.site.connecting import ways_to_connect
@@ -51,6 +52,8 @@ def render_server(
     """If its details cannot be rendered, the server still gets a page, with what the database holds."""
     try:
         return _Folder(project, environment, record, summary).render(details=True)
+    except UserError:
+        raise
     except Exception as error:
         if fault := template_fault(project, error):
             raise fault from error

@@ -6,8 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import repeat
 
-from jinja2 import Environment
-
 from toolgrade.atomic import TEMPORARY_SUFFIX
 from toolgrade.errors import UserError
 from toolgrade.names import page_path
@@ -23,7 +21,6 @@ WORTH_A_POOL = 400  # Servers. Starting the workers takes about as long as rende
 _BATCH_SIZE = 100
 _MOST_NOTES = 10
 
-_environments: dict[str, Environment] = {}  # In a worker: templates are compiled once.
 
 
 @dataclass
@@ -90,10 +87,7 @@ def _render(project: Project, fingerprint: str, names: Sequence[str]) -> Generat
 
 
 def _render_batch(project: Project, fingerprint: str, names: Sequence[str]) -> _Batch:
-    key = f"{project.root} {fingerprint}"
-    if not (environment := _environments.get(key)):
-        _environments.clear()
-        environment = _environments[key] = make_environment(project)
+    environment = make_environment(project)
     output = Output(project.output)
     batch = _Batch(output.summary)
     with project.store() as store:

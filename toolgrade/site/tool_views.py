@@ -53,7 +53,8 @@ class ToolView:
 class RuleFindings:
     rule: Rule
     severity: str  # The worst.
-    count: int
+    count: int  # Of that severity, or of any that counts.
+    notes: int  # Those of severity `info`, beside counted ones.
     points: int
     by_tool: dict[int | None, list[Finding]]  # By the tool's index; None for the whole surface.
     more: int
@@ -159,7 +160,9 @@ def findings_by_rule(report: Report) -> list[RuleFindings]:
             by_tool[finding.tool_index].append(finding)
         more = max(len(findings) - _FINDINGS_OF_A_RULE, 0)
         severity, cost = findings[0].severity, points.get(rule_id, 0)
-        groups.append(RuleFindings(rule_by_id(rule_id), severity, len(findings), cost, dict(by_tool), more))
+        count = sum(finding.counts for finding in findings) or len(findings)
+        notes = len(findings) - count
+        groups.append(RuleFindings(rule_by_id(rule_id), severity, count, notes, cost, dict(by_tool), more))
     return sorted(groups, key=lambda group: (-group.points, group.rule.positive))
 
 

@@ -171,7 +171,7 @@ def tags(server: ServerSummary) -> list[tuple[str, str]]:
         (tools > 0, plural(tools, "tool"), "plain"),
         (server.remote, "remote", "plain"),
         (server.local, "local", "plain"),
-        *((errors.get(one) == 0, f"no {one.label} errors", "good") for one in Directory),
+        *((errors.get(one) == 0, f"{TARGETS[one]}: no errors", "good") for one in Directory),
         (server.verified, "verified owner", "info"),
         (server.stale, "stale", "warn"),
         (server.deprecated, "deprecated", "warn"),
