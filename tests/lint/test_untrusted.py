@@ -17,6 +17,7 @@ from tests.support.raw_http import mcp_script, raw_server, result
 from toolgrade.linting.markdown_page import MarkdownPage
 from toolgrade.linting.masking import Secrets
 from toolgrade.linting.page import Span, Style
+from toolgrade.linting.targets import CommandTarget
 
 SECRET = "sk-live-4f9a1c7e2b8d6035"
 HOSTILE = (
@@ -182,6 +183,13 @@ def test_what_is_masked_in_a_listing(name, value, said, shown):
     secrets = Secrets()
     secrets.add(name, value)
     assert secrets.mask_snapshot(Snapshot([{said: [said]}]))[0].tools == [{shown: [shown]}]
+
+
+def test_a_package_or_an_author_is_no_secret():
+    target = CommandTarget(
+        ["uvx", "mcp-server-neo4j-cypher", SECRET], {}, inherited={"GIT_AUTHOR": "neo4j-cypher"}
+    )
+    assert target.label == "uvx mcp-server-neo4j-cypher REDACTED"
 
 
 def test_a_message_cut_inside_a_value_is_masked():

@@ -17,9 +17,12 @@ from crawler.snapshot import Snapshot
 
 MASK = "REDACTED"  # Valid in a tool's name and a schema's key, so masking adds no finding.
 
-_SECRET_NAME = re.compile(r"key|token|secret|pass|auth|credential|cookie|bearer|(?<![a-z])(pat|pin)\b", re.I)
+_SECRET_NAME = re.compile(
+    r"key|token|secret|pass|auth(?!or(?!i))|credential|cookie|bearer|(?<![a-z])(pat|pin)\b", re.I
+)
 _SETTING = re.compile(r"[a-z]{1,15}|[A-Z]{1,15}|[\d.]{1,5}")
-_TOKEN_LIKE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=%-]{16,}|[\w-]{32,}")
+# A long unbroken run tells a token from a name such as mcp-server-neo4j-cypher.
+_TOKEN_LIKE = re.compile(r"(?=.*?[^\W_]{12})(?=.*\d)(?=.*[A-Za-z])[\w+=%-]{16,}|[^\W_]{32,}")
 _SHORTEST = 4  # Anything shorter is in every text by chance.
 _WORD_LENGTH = 8  # A shorter value is masked only where it stands as a word.
 _FRAGMENT = 12  # A message may have been cut, or wrapped, in the middle of a value.
