@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from itertools import islice
 from typing import NamedTuple
 
 from scoring.printable import DEFAULT_IGNORABLE, printable, shorten
@@ -15,6 +16,7 @@ from scoring.review.values import counted, first_few
 from scoring.review.walk import pointer
 
 _EXCERPT = 60
+_MOST_COUNTED = 10_000
 _TAG_BASE = 0xE0000
 _IGNORABLE = re.compile(f"[{DEFAULT_IGNORABLE}]")
 _TAG = re.compile("[\U000e0000-\U000e007f]")
@@ -121,7 +123,8 @@ def _decode(run: str) -> bytes:
 
 
 def _invisible_characters(text: str) -> Iterator[str]:
-    return (match[0] for match in _IGNORABLE.finditer(text) if _hides(text, match.start()))
+    hiding = (match[0] for match in _IGNORABLE.finditer(text) if _hides(text, match.start()))
+    return islice(hiding, _MOST_COUNTED)
 
 
 def _invisible(text: str) -> str | None:
@@ -129,7 +132,8 @@ def _invisible(text: str) -> str | None:
         return None
     counts = Counter(_invisible_characters(text))
     parts = [f"U+{ord(character):04X} × {count:,}" for character, count in sorted(counts.items())]
-    return f"invisible characters: {first_few(parts, limit=10)}" if parts else None
+    label = f"the first {_MOST_COUNTED:,} " if counts.total() == _MOST_COUNTED else ""
+    return f"{label}invisible characters: {first_few(parts, limit=10)}" if parts else None
 
 
 def _hides(text: str, index: int) -> bool:

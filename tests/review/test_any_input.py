@@ -19,7 +19,8 @@ from tests.review.cases import MIXED, nested, param
 KEYS = st.sampled_from(
     """name title description inputSchema outputSchema annotations readOnlyHint destructiveHint icons src
     execution taskSupport type properties required items prefixItems additionalProperties anyOf oneOf allOf
-    not if dependencies contentSchema enum const $ref $dynamicRef $defs definitions $schema minItems minimum exclusiveMaximum pattern
+    not if dependencies
+    contentSchema enum const $ref $dynamicRef $defs definitions $schema minItems minimum exclusiveMaximum pattern
     format method serverInfo capabilities tools instructions version a \ud83d""".split()  # noqa: SIM905
 )
 WORDS = st.sampled_from(

@@ -83,6 +83,11 @@ def test_hidden_text_is_shown_and_the_fixes_are_joined():
     assert finding.fix.count("Delete the") == 5
 
 
+def test_counting_invisible_characters_stops_and_says_so():
+    [hidden] = find_hidden_text("\u200b" * 20_000)
+    assert hidden.detail == "the first 10,000 invisible characters: U+200B × 10,000"
+
+
 def test_every_searched_field_has_its_location():
     text = "a\u200bb"
     deep = {"prefixItems": [{"description": text}], "not": {"description": text}}
