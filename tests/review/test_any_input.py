@@ -20,8 +20,8 @@ KEYS = st.sampled_from(
     """name title description inputSchema outputSchema annotations readOnlyHint destructiveHint icons src
     execution taskSupport type properties required items prefixItems additionalProperties anyOf oneOf allOf
     not if dependencies
-    contentSchema enum const $ref $dynamicRef $defs definitions $schema minItems minimum exclusiveMaximum pattern
-    format method serverInfo capabilities tools instructions version a \ud83d""".split()  # noqa: SIM905
+    contentSchema enum const $ref $dynamicRef $defs definitions $schema minItems minimum exclusiveMaximum
+    pattern format method serverInfo capabilities tools instructions version a \ud83d""".split()  # noqa: SIM905
 )
 WORDS = st.sampled_from(
     ["object", "array", "null", "integer", "GET", "POST", "#", "#/$defs/a", "#/anyOf/0", "\x1b\u202e\ud83d"]

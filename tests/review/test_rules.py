@@ -117,7 +117,12 @@ TOOL = "tool 'get_forecast'"
     ("rule", "sent", "location", "detail"),
     [
         ("tool-name-collision", named("a", "a", "a"), "tools/list", "3 tools are named 'a'"),
-        ("tool-name-collision", named("a_b", "a.b"), "tools/list", "'a.b', 'a_b' each become 'a_b'"),
+        (
+            "tool-name-collision",
+            named("a_b", "a-b"),
+            "tools/list",
+            "'a-b', 'a_b' each become 'a_b'; Codex calls the first mcp__s__a_b_96cd33c7aef8",
+        ),
         ("tool-name-invalid-type", named("a", 7), "tools[1] name", "name is 7"),
         (
             "directory-tool-name-too-long",

@@ -2,7 +2,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from scoring.review import evidence
-from scoring.review.client_names import claude_code_part, codex_part
+from scoring.review.client_names import claude_code_part, codex_names, codex_part
 from scoring.review.effects import Impact, Level, claude_code, codex, openai
 from scoring.review.examples import clean_tool
 from scoring.review.listing import Listing
@@ -24,9 +24,12 @@ def find(subject: Subject) -> Iterator[Hit]:
     for variant, clean in (("cc-collision", claude_code_part), ("cx-collision", codex_part)):
         for names in _alike(uses, clean):
             groups[names].append(variant)
+    hashed = codex_names(subject.server_name, uses) if groups else {}
     for names, variants in groups.items():
         cleaned = (claude_code_part if "cc-collision" in variants else codex_part)(names[0])
         detail = f"{first_few([quoted(name) for name in names])} each become {quoted(cleaned)}"
+        if "cx-collision" in variants:
+            detail += f"; Codex calls the first {hashed[names[0]]}"
         yield Hit("tools/list", detail, tuple(variants), names[0])
 
 
