@@ -4,11 +4,12 @@ import json
 import re
 
 import pytest
+from typer.testing import CliRunner
 
 from scoring.engine import lint
 from tests.service.world import GOOD, HOOK, NOTES, POOR, TWIN, VAULT, WEATHER, until
-from tests.support.cli import toolgrade
 from tests.support.projects import tool
+from toolgrade.cli import make_app
 from toolgrade.errors import UserError
 from toolgrade.service.requests import decisions, intake, worker
 from toolgrade.store.requests import Requests
@@ -166,16 +167,21 @@ def test_the_operator_decides_from_the_command_line_with_the_service_stopped(wor
     world.stop()
 
     def run(*words):
-        return toolgrade("requests", *words, "--project", world.folder)
+        return CliRunner().invoke(
+            make_app(["requests"]), ["requests", *words, "--project", str(world.folder)]
+        )
 
     assert [line.split()[0] for line in run("list").stdout.splitlines()] == [snapshot, takedown]
     shown = run("show", snapshot).stdout
     assert "Published: no score" in shown and "added: read" in shown and "\x1b" not in shown
-    assert run("reject", takedown, "--note", "Write to us.").returncode == 0
+    assert run("reject", takedown, "--note", "Write to us.").exit_code == 0
     approved = run("approve", snapshot)  # This server has no remote, so nothing is contacted.
     assert approved.stdout.startswith("The page now shows this snapshot"), approved.stderr
-    unknown = run("reject", "nothing")
-    assert (unknown.returncode, "requests list" in unknown.stderr) == (2, True)
+    assert "No request has the id nothing" in str(run("reject", "nothing").exception)
+    assert [each["status"] for each in json.loads(run("list", "--all", "--json").stdout)] == [
+        "done",
+        "rejected",
+    ]
 
     world.start()
     assert (world.row(TWIN)["status"], world.row(NOTES)["status"]) == ("scored", "scored")

@@ -13,7 +13,6 @@ import httpx
 import pytest
 
 from tests.service.world import GOOD, POOR, WEATHER, until
-from tests.support.cli import toolgrade
 from tests.support.loopback import listening_socket
 from tests.support.projects import record_of, server_json, write_project
 from tests.support.raw_http import HOLD, mcp_script, raw_server
@@ -83,11 +82,12 @@ def test_health_fails_with_the_database(world):
 
 
 def test_a_busy_port_is_a_clear_error(tmp_path):
-    with listening_socket() as taken:
+    with (
+        listening_socket() as taken,
+        pytest.raises(UserError, match=r"Port \d+ on 127.0.0.1 is in use.*--port"),
+    ):
         port = taken.getsockname()[1]
-        result = toolgrade("serve", "--project", tmp_path, "--port", port)
-    assert result.returncode == 2
-    assert result.stderr.startswith(f"error: Port {port} on 127.0.0.1 is in use.")
+        serve(write_project(tmp_path), host="127.0.0.1", port=port, allow_private=False, schedule=False)
 
 
 @pytest.mark.parametrize(("value", "words"), [("", "which is not set"), ("hunter2", "must be whsec_")])

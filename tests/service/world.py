@@ -32,8 +32,8 @@ ENTRIES = [
 ]
 FILES = {NOTES: [tool("read_note")]}
 GOOD = [tool()]
-_VAGUE = {"type": "object", "properties": {f"p{number}": {} for number in range(20)}, "required": ["q"]}
-POOR = [{"name": name, "inputSchema": _VAGUE} for name in ("do", "doIt", "do it")]
+_VAGUE = {"type": "object", "properties": {f"p{number}": {"type": "object"} for number in range(20)}}
+POOR = [{"name": name, "inputSchema": _VAGUE} for name in ("list_all", "doIt", "delete-it")]
 
 
 def configure(folder, files=None, *, service=None, **settings):
@@ -46,7 +46,7 @@ def until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(0.04)
     return value
 
 
@@ -102,7 +102,7 @@ class World:
         self.project = configure(
             self.folder, service=service, **settings, **{"service_url": self.url} if forms else {}
         )
-        self.context = Context(self.project, self.network.guard(), self.clock, address=self.url, tick=0.05)
+        self.context = Context(self.project, self.network.guard(), self.clock, address=self.url, tick=0.1)
         self._running.enter_context(serve_asgi(make_app(self.context), listener, proxy_headers=False))
         client = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)
         self.http = self._running.enter_context(client)
@@ -163,6 +163,8 @@ class World:
         self._await_claim(holder, lambda claim: claim.proof_checked_at == self.context.stamp())
 
     def _await_claim(self, holder, condition):
+        # Opening the management page wakes the monitor, which saves waiting for its next round.
+        assert self.http.post("/manage", data={"secret": holder.secret}).status_code == 200
         with self.store() as store:
             until(lambda: condition(Claims(store).get(holder.id)))
 

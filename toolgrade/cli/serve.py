@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from toolgrade.cli.options import AllowPrivateOption, ProjectOption
+from toolgrade.cli.options import AllowPrivateOption, BrokerOption, ProjectOption
 
 
 def serve(
@@ -16,6 +16,7 @@ def serve(
         bool, typer.Option("--schedule", help="Also sync and scan on the schedule in toolgrade.yaml.")
     ] = False,
     allow_private: AllowPrivateOption = False,
+    broker: BrokerOption = None,
 ) -> None:
     """Serve the site, with maintainers' requests, claims and the check."""
     from toolgrade.project import Project

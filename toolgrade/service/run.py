@@ -35,8 +35,8 @@ def serve(project: Project, *, host: str, port: int, allow_private: bool, schedu
     if allow_private:
         project = project.with_settings(allow_private=True)
     _check_environment(project)
-    start_logging()
     with closing(_listen(host, port)) as listener:
+        _start_logging()
         address = _address_of(listener)
         context = Context(project, AddressGuard(project.settings.allow_private), address=address)
         claimable_registries(context)  # A mistake in the setting is told now, not at the first claim.
@@ -56,7 +56,7 @@ def serve(project: Project, *, host: str, port: int, allow_private: bool, schedu
             uvicorn.Server(config).run([listener])
 
 
-def start_logging() -> None:
+def _start_logging() -> None:
     """Only our own notes: the libraries' quote URLs."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("toolgrade").setLevel(logging.INFO)

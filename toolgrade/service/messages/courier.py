@@ -24,7 +24,7 @@ class Courier:
         self.job = Job(context.project, "messages", self._step, context.tick)
 
     async def _step(self) -> None:
-        # One at a time to each address: it gets them in order, and a slow one holds up no other.
+        # One at a time to each address: first tries go in order, and a slow one holds up no other.
         busy = self.job.busy_with
         for message in await self._context.read(lambda store: Outbox(store).due(self._context.stamp())):
             if message.address not in busy and len(busy) < _AT_ONCE:

@@ -27,11 +27,12 @@ from toolgrade.service.messages.events import Event, EventType, tell_operator
 from toolgrade.service.requests.decisions import release
 from toolgrade.service.tokens import new_id
 from toolgrade.store import Store
-from toolgrade.store.quotas import Quota
+from toolgrade.store.quotas import Quota, spend
 from toolgrade.store.requests import Kind, MaintainerRequest, Requests, Stage
 
 _log = logging.getLogger(__name__)
 MOST_QUEUED = 200
+NOTICES_PER_HOUR = 60
 MOST_BYTES_AWAITING_APPROVAL = 256 * MIB
 _UPLOADS_AT_ONCE, _UPLOADS_AT_ONCE_PER_CLIENT = 8, 2
 
@@ -141,7 +142,9 @@ class Intake:
         _log.info("%s %s. %s", request.server, headline, detail)
         data = {"id": request.id, "kind": request.kind, "status": request.status, "byOwner": request.by_owner}
         event = Event(EventType.REQUEST_RECEIVED, request.server, headline, detail, data)
-        tell_operator(self._context, store, event)
+        # A flood of requests must not become a flood of mail. The log and the list still have each.
+        if spend(store.db, self._context.now(), Quota("operator notices", NOTICES_PER_HOUR)) is None:
+            tell_operator(self._context, store, event)
 
 
 def _same_as(

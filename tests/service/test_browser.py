@@ -1,0 +1,102 @@
+"""Maintainers' journeys in a real browser, from the site's own pages."""
+
+import json
+
+import pytest
+
+from scoring.engine import lint
+from tests.service.world import GOOD, HOOK, NOTES, POOR, VAULT, WEATHER, link_in, until
+from tests.support.browser import accessibility_violations, chromium, new_page, sideways_scroll
+from tests.support.projects import update
+from toolgrade.progress import Progress
+from toolgrade.update import actions
+from toolgrade.update.dispatch import LocalDispatcher
+
+
+@pytest.fixture
+def site(idle):
+    idle.start(forms=True)
+    actions.publish(idle.project)
+    return idle
+
+
+def press(page, label):
+    with page.expect_navigation():
+        page.get_by_role("button", name=label, exact=True).click()
+
+
+def assert_usable(page):
+    assert (accessibility_violations(page), sideways_scroll(page), page.faults) == ([], 0, []), page.title()
+
+
+def test_without_javascript_a_server_changes_and_a_rescan_shows_it(site):
+    with chromium() as browser, new_page(browser, java_script_enabled=False) as page:
+        page.goto(str(site.page(WEATHER).url))
+        assert "doIt" not in page.inner_text("main")
+        site.weather.tools = POOR
+        page.get_by_text("Ask for a re-scan").click()
+        press(page, "Request a re-scan")
+        page.get_by_text(f"The score is now {lint(POOR).score}").wait_for()  # It reloads by itself.
+        page.get_by_role("link", name="See the server’s page").click()
+        page.get_by_text("doIt").first.wait_for()
+
+        holder = site.claim(NOTES)
+        site.web.repository("acme/notes", holder.token)
+        page.goto(f"{site.url}/manage")
+        page.get_by_label("Paste your management link").fill(f"{site.url}/manage#{holder.secret}")
+        press(page, "Open")
+        page.get_by_label("The repository’s name").fill("notes")
+        press(page, "Verify")
+        assert holder.status == "verified"
+
+
+def test_an_oauth_servers_maintainer_claims_it_gets_a_grade_and_takes_it_down_for_good(site):
+    address, addresses = str(site.page(VAULT).url), []
+    assert site.row(VAULT)["status"] == "awaiting_snapshot"
+    with chromium() as browser, new_page(browser) as page:
+        page.on("request", lambda request: addresses.append(f"{request.url} {request.headers}"))
+        page.goto(address)
+        page.get_by_label("Or paste the tool list").fill(json.dumps(POOR))
+        press(page, "Send the snapshot")
+        assert "Awaiting approval" in page.inner_text("main")
+        assert_usable(page)
+
+        page.get_by_role("link", name="Claim this server").click()
+        page.wait_for_url(lambda url: "/claim?" in url)
+        assert_usable(page)
+        press(page, "Start the claim")
+        link, token = page.locator("pre").all_inner_texts()
+        press(page, "Verify")
+        assert "no TXT record" in page.get_by_role("alert").inner_text()
+        assert_usable(page)
+        site.zone.txt["example.org"] = [f'"{token}"']
+        press(page, "Verify")
+        page.get_by_label("Your address").fill("me@example.org")
+        press(page, "Send a confirmation")
+        page.get_by_label("Its URL").fill(HOOK)
+        press(page, "Save the webhook")
+        assert "whsec_" in page.get_by_role("status").inner_text()
+        assert_usable(page)
+        page.goto(link_in(until(lambda: site.mailbox.mails)[0], "confirm"))
+        press(page, "Confirm")
+
+        page.goto(link)
+        file = {"name": "tools.json", "mimeType": "application/json", "buffer": json.dumps(GOOD).encode()}
+        page.get_by_label("Choose the file").set_input_files(file)
+        press(page, "Send snapshot")
+        page.get_by_text("The page now shows this snapshot").wait_for()
+        page.get_by_role("link", name="See the server’s page").click()
+        page.get_by_text("get_forecast").first.wait_for()
+        assert (site.row(VAULT)["grade"], "erified" in page.inner_text("main")) == ("A", True)
+
+        page.goto(link)
+        page.get_by_text("Take down").click()
+        press(page, "Remove this server")
+        page.get_by_text("The server is gone").wait_for()
+        assert page.goto(address).status == 404
+        assert page.faults == []
+    assert [each for each in addresses if link.partition("#")[2] in each] == []
+
+    site.vault.requests.clear()
+    update(site.project, dispatcher=LocalDispatcher(site.project, Progress(), site.network.guard()))
+    assert (site.http.get(address).status_code, site.row(VAULT), site.vault.requests) == (404, None, [])
