@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,6 +24,7 @@ from crawler.remote_target import (
     remote_url,
     withheld_headers,
 )
+from crawler.room import NoRoom, current_claim
 from crawler.session import ListingError
 from crawler.snapshot import Snapshot, Source, Transport
 
@@ -86,7 +88,7 @@ class RemoteScanner:
         fetches = self._fetches.setdefault(url, {})
         key = tuple(sorted(headers.items()))
         if key not in fetches:
-            fetches[key] = task = asyncio.create_task(self._fetch(remote, url, headers))
+            fetches[key] = task = asyncio.create_task(self.fetch(remote, url, headers))
             self._running.add(task)
             task.add_done_callback(self._running.discard)
         try:
@@ -107,16 +109,33 @@ class RemoteScanner:
                 del self._expected[url]
                 self._fetches.pop(url, None)
 
-    async def _fetch(self, remote: Remote, url: str, headers: dict[str, str]) -> Snapshot | ScanError:
+    async def fetch(self, remote: Remote, url: str, headers: dict[str, str]) -> Snapshot | ScanError:
+        """All of a scan that uses the network, unshared. It can run on another machine."""
         try:
-            first = await self._try(remote, url, headers)
+            first = await self._try_with_room(remote, url, headers)
             if first.retry_in is None:
                 return first.outcome
             await asyncio.sleep(first.retry_in)  # Holding no place.
-            return (await self._try(remote, url, headers)).outcome
+            return (await self._try_with_room(remote, url, headers)).outcome
         except Exception as error:  # A fault of ours must not stop the run, or be laid at the server's door.
             _log.error("Scanning a remote on %s failed: %s", remote_host(remote), type(error).__name__)
             return ScanError(Reason.NOT_SCANNED, "The scan failed on our side.", connected=False)
+
+    async def _try_with_room(self, remote: Remote, url: str, headers: dict[str, str]) -> _Try:
+        claim, tried = current_claim.get(), None
+        if claim is None:
+            return await self._try(remote, url, headers)
+        try:
+            with suppress(NoRoom):
+                tried = await self._try(remote, url, headers)
+            if tried is None:
+                await claim.take_turn()
+                tried = await self._try(remote, url, headers)
+            return tried
+        finally:
+            # The entry's next remote may be a shared fetch, which waits for the turn that this one holds.
+            if not (tried and isinstance(tried.outcome, Snapshot) and tried.outcome.tools):
+                claim.give_back()
 
     async def _try(self, remote: Remote, url: str, headers: dict[str, str]) -> _Try:
         host, site = remote_host(remote), origin(require_url(url))

@@ -10,9 +10,12 @@ from pathlib import Path
 from crawler.limits import GIB
 from crawler.packages import diagnose
 from crawler.snapshot import Source
+from toolgrade.cluster.broker import names_a_broker
+from toolgrade.cluster.choice import broker_of
 from toolgrade.errors import UserError, explain_os_error
 from toolgrade.project import SETTINGS_FILE, Project
 from toolgrade.update.registries import ApiRegistry, FileRegistry, configured_registries
+from toolgrade.version import __version__
 
 _COMFORTABLE_SPACE = 10 * GIB
 
@@ -37,13 +40,13 @@ def examine(folder: Path) -> Iterator[Check]:
         yield Check("settings", Health.FAIL, str(error))
         return
     yield from _settings(project)
-    for part in (_registries, _disk, _stored):
+    for part in (_registries, _disk, _stored, _cluster):
         try:
             yield from part(project)
         except (UserError, OSError) as error:
             cause = explain_os_error(error) if isinstance(error, OSError) else str(error)
             yield Check(part.__name__.lstrip("_"), Health.FAIL, cause)
-    if Source.STDIO in project.settings.sources:
+    if Source.STDIO in project.settings.sources and not names_a_broker(project.settings.cluster.broker):
         for found in diagnose(project.settings.sandbox):
             yield Check(found.name, Health.OK if found.ok else Health.WARN, found.detail)
 
@@ -70,6 +73,23 @@ def _registries(project: Project) -> Iterator[Check]:
             yield Check("registries", Health.FAIL, f"{registry.path} is not a file.")
         else:
             yield Check("registries", Health.OK, registry.id)
+
+
+def _cluster(project: Project) -> Iterator[Check]:
+    if not (broker := broker_of(project)):
+        return
+    from toolgrade.cluster.roster import list_workers
+
+    workers = list_workers(broker)
+    yield Check("cluster", Health.OK, f"{broker} answers.")
+    for card in workers:
+        if card.version == __version__:
+            yield Check("worker", Health.OK, f"{card.name}: {card}.")
+        else:
+            yield Check("worker", Health.WARN, f"{card.name} is not used: it runs {card.version}.")
+    taken = {source for card in workers if card.version == __version__ for source in card.places}
+    for source in sorted(set(project.settings.sources) - taken - {Source.FILE}):
+        yield Check("worker", Health.FAIL, f"None takes {source} scans. Start one with `toolgrade worker`.")
 
 
 def _disk(project: Project) -> Iterator[Check]:

@@ -87,6 +87,14 @@ def split_nameserver(text: str) -> tuple[str, int]:
     return str(ip_address(parts.hostname or "")), parts.port or 53
 
 
+def _broker(text: str) -> str:
+    from toolgrade.cluster.broker import parse_broker
+
+    if parse_broker(text).password:
+        raise ValueError("should hold no password: put that in a variable, and name it in password_env")
+    return text
+
+
 def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -219,6 +227,19 @@ class CheckSettings(Section):
     at_once: int = Field(64, gt=0, description="Checks that run at once. Others wait their turn.")
 
 
+class ClusterSettings(Section):
+    broker: Annotated[str, AfterValidator(_broker)] | None = Field(
+        None, description="The Redis that carries scans to workers, as in `redis://HOST:6379/0`."
+    )
+    password_env: str | None = Field(None, description="The environment variable that holds its password.")
+    lease_seconds: float = Field(
+        30, ge=3, le=3600, description="How long a worker may be silent before its scans are redone."
+    )
+    wait_seconds: float = Field(
+        120, gt=0, description="How long a run waits for a worker, or for a broker that it lost."
+    )
+
+
 class Settings(Section):
     name: str = Field("toolgrade", min_length=1, description="The directory's name, on every page.")
     base_url: BaseUrl | None = Field(None, description="Where the site is published.")
@@ -247,6 +268,7 @@ class Settings(Section):
     site: SiteSettings = SiteSettings()
     service: ServiceSettings = ServiceSettings()
     check: CheckSettings = CheckSettings()
+    cluster: ClusterSettings = ClusterSettings()
     limits: Limits = Limits()
 
     @model_validator(mode="after")

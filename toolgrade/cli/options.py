@@ -1,5 +1,6 @@
 """Options that the directory's commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,11 +10,23 @@ ProjectOption = Annotated[Path, typer.Option("--project", metavar="DIR", help="T
 AllowPrivateOption = Annotated[
     bool, typer.Option("--allow-private", help="Also reach private and loopback addresses.")
 ]
+
+
+def _use_broker(url: str | None) -> None:
+    """Through the environment it reaches every scan of this process, however often the settings are read."""
+    if url is not None:
+        from toolgrade.cluster.broker import BROKER_VARIABLE, chosen_broker
+
+        os.environ[BROKER_VARIABLE] = url.strip() or os.environ.get(BROKER_VARIABLE, "")
+        chosen_broker()
+
+
 BrokerOption = Annotated[
     str | None,
     typer.Option(
         "--broker",
         metavar="URL",
-        help="The Redis that carries scans to workers. TOOLGRADE_BROKER_URL keeps a password out of sight.",
+        callback=_use_broker,
+        help="The Redis that carries scans to workers, or `none`. With a password, set TOOLGRADE_BROKER_URL.",
     ),
 ]

@@ -4,10 +4,12 @@ import signal
 import threading
 from pathlib import Path
 
-from toolgrade.cli.options import AllowPrivateOption, ProjectOption
+from toolgrade.cli.options import AllowPrivateOption, BrokerOption, ProjectOption
 
 
-def schedule(project: ProjectOption = Path(), allow_private: AllowPrivateOption = False) -> None:
+def schedule(
+    project: ProjectOption = Path(), allow_private: AllowPrivateOption = False, broker: BrokerOption = None
+) -> None:
     """Stay up, and sync and scan on the schedule in toolgrade.yaml."""
     from toolgrade.cli.terminal import TerminalProgress
     from toolgrade.project import Project

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crawler.snapshot import Source
-from toolgrade.cli.options import AllowPrivateOption, ProjectOption
+from toolgrade.cli.options import AllowPrivateOption, BrokerOption, ProjectOption
 from toolgrade.errors import UserError
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def update(
     only: _Only = None,
     limit: _Limit = None,
     allow_private: AllowPrivateOption = False,
+    broker: BrokerOption = None,
     full_sync: _FullSync = False,
     prune: _Prune = False,
     as_json: _Json = False,
@@ -71,6 +72,7 @@ def crawl(
     only: _Only = None,
     limit: _Limit = None,
     allow_private: AllowPrivateOption = False,
+    broker: BrokerOption = None,
     full_sync: _FullSync = False,
     prune: _Prune = False,
     as_json: _Json = False,

@@ -36,17 +36,21 @@ def worker(
     ] = False,
 ) -> None:
     """Scan for a coordinator on another machine. It needs no project."""
-    from toolgrade.cluster import run_worker
-    from toolgrade.cluster.policy import Policy, read_sandbox, read_sources
+    from crawler.snapshot import Source
+    from toolgrade.cli.terminal import TerminalProgress
+    from toolgrade.cluster.choice import run_worker
+    from toolgrade.cluster.policy import Permission, Policy, read_sandbox, read_sources
 
+    places = {Source.HTTP: remotes, Source.STDIO: packages}
+    allowed = {
+        Permission.PRIVATE: allow_private,
+        Permission.COMMANDS: allow_commands,
+        Permission.TRUSTED: allow_trusted,
+    }
     policy = Policy(
-        sources=read_sources(sources),
-        remotes=remotes,
-        packages=packages,
+        places={source: places[source] for source in read_sources(sources)},
+        permissions=frozenset(permission for permission, given in allowed.items() if given),
         sandbox=read_sandbox(sandbox),
         cache_dir=cache_dir,
-        allow_private=allow_private,
-        allow_commands=allow_commands,
-        allow_trusted=allow_trusted,
     )
-    run_worker(broker, policy)
+    run_worker(policy, TerminalProgress())

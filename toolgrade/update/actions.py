@@ -12,13 +12,13 @@ from crawler.snapshot import Source
 from scoring.surface import surface_hash
 from toolgrade import clock
 from toolgrade.atomic import write_file
+from toolgrade.cluster.choice import choose_dispatcher
 from toolgrade.errors import UserError
 from toolgrade.progress import Progress
 from toolgrade.project import Project
 from toolgrade.store import Store
 from toolgrade.store.records import ServerRecord, Submission
 from toolgrade.update.crawl import Crawler
-from toolgrade.update.dispatch import LocalDispatcher
 from toolgrade.update.listing import list_server
 from toolgrade.update.publish import publish
 from toolgrade.update.registries import ApiRegistry, configured_registries
@@ -36,7 +36,7 @@ def rescan(
     with project.store() as store:
         if record := store.servers.get(name):
             _refresh_entry(project, store, record, progress)
-            Crawler(project, store, LocalDispatcher(project, progress, guard), progress).crawl(
+            Crawler(project, store, choose_dispatcher(project, progress, guard), progress).crawl(
                 [name], asked=True
             )
         return store.servers.get(name)

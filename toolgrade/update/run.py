@@ -7,16 +7,19 @@ from dataclasses import dataclass
 
 from crawler.snapshot import Source
 from toolgrade import clock
+from toolgrade.atomic import remove_leftovers
+from toolgrade.cluster.choice import choose_dispatcher
 from toolgrade.errors import UserError
 from toolgrade.progress import Progress
 from toolgrade.project import Project
 from toolgrade.store import Store
 from toolgrade.update import selection
 from toolgrade.update.crawl import Crawler, CrawlReport
-from toolgrade.update.dispatch import Dispatcher, LocalDispatcher
+from toolgrade.update.dispatch import Dispatcher
 from toolgrade.update.listing import relist
 from toolgrade.update.publish import publish
 from toolgrade.update.registries import OWN_SERVERS, configured_registries, named_registry
+from toolgrade.update.repair import repair_stale_snapshots
 from toolgrade.update.summary import RunSummary
 from toolgrade.update.sync import Mirror, SyncReport
 
@@ -46,9 +49,11 @@ def run_update(
     now: clock.Clock = clock.now,
 ) -> RunSummary:
     summary, started = RunSummary(), clock.stamp(now())
+    dispatcher = dispatcher or choose_dispatcher(project, progress)
     with project.crawling(), project.store() as store:
         # A power cut can lose the last few outcomes, which the next run makes again; it cannot corrupt.
         store.run("PRAGMA synchronous = NORMAL")
+        remove_leftovers(project.snapshots.root)
         summary.registries = _sync(
             Mirror(project, store, progress, now, options.full_sync, options.prune), options
         )
@@ -57,7 +62,6 @@ def run_update(
         if options.scan:
             scope = [report.registry for report in summary.registries] if options.registries else None
             with _publishing_meanwhile(project, progress) if options.build else nullcontext():
-                dispatcher = dispatcher or LocalDispatcher(project, progress)
                 summary.crawl = _scan(Crawler(project, store, dispatcher, progress, now), options, scope)
             if not (options.registries or options.only or options.limit or summary.crawl.offline):
                 store.set_mark(LAST_SCAN, started)
@@ -106,12 +110,15 @@ def _scan(crawler: Crawler, options: RunOptions, registries: list[str] | None) -
         _note_stray_files(project, store, crawler.progress)
     scope = [registries, sorted(project.settings.sources), project.settings.allow_private]
     crawl_id = None if options.limit else selection.open_crawl(store, scope, crawler.now())
-    names, done = selection.unreached(store, registries and [*registries, OWN_SERVERS], crawl_id)
+    names, done = selection.unreached(
+        store, registries and [*registries, OWN_SERVERS], crawl_id, crawler.now()
+    )
     if done:
         crawler.progress.note(f"Resuming an interrupted crawl, which had scanned {done:,} servers.")
     report = crawler.crawl(names, limit=options.limit, crawl_id=crawl_id)
     if crawl_id:
         selection.close_crawl(store)
+        repair_stale_snapshots(project, store, crawler.progress)
     return report
 
 

@@ -1,0 +1,1 @@
+"""Scans on other machines, through Celery on Redis."""
