@@ -1,0 +1,151 @@
+"""The first update and the builds of a generated registry, with the real command line, at two sizes.
+
+The smaller size is the larger one's baseline, and a cold build is the other builds'. The servers are
+served from this process, on addresses across 127.0.0.0/8, which needs Linux. No package is installed.
+At 40,000 servers it takes about a quarter of an hour, and 5 GB of disk.
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.support.command import Table, add_corpus, make_parser
+from benchmarks.support.fleet import serving
+from benchmarks.support.load import Kind, Load
+from benchmarks.support.timing import Installation, Run
+from crawler.limits import Limits
+from toolgrade.project import SETTINGS_FILE, Project
+
+FULL_SIZE = 40_000
+UPDATE_SECONDS = 600
+IDLE_SHARE = 0.03
+ONE_CHANGE_SHARE = 0.10
+GROWTH = 1.2  # Ten times the servers may take twelve times as long.
+PEAK_BYTES = 2**30
+
+
+class Runs(NamedTuple):
+    first_update: Run
+    cold_build: Run
+    nothing_changed: Run
+    one_server_changed: Run
+
+
+def measure(load: Load, folder: Path, code: Installation, table: Table) -> Runs:
+    def toolgrade(command: str, *options: str) -> Run:
+        return code.toolgrade(command, "--project", str(folder), "--json", *options)
+
+    def build(what: str) -> Run:
+        os.sync()  # What an earlier step left for the disk to do is not this one's cost.
+        run = toolgrade("build")
+        table.row(what, f"{run}, {files_written(run):,} files written")
+        return run
+
+    table.heading(f"{len(load.servers):,} servers")
+    with serving(load) as registry:
+        folder.mkdir(parents=True, exist_ok=True)
+        settings = {"registries": [registry], "allow_private": True, "base_url": "https://directory.example"}
+        (folder / SETTINGS_FILE).write_text(json.dumps(settings))
+        project = Project.open(folder)
+
+        own_cpu = time.process_time()
+        update = toolgrade("update", "--sources", "http")
+        table.row("first update", f"{update}, {update.cpu_seconds / update.seconds:.2f} cores busy")
+        table.row("  the stand-in servers", f"CPU {time.process_time() - own_cpu:.1f} s")
+        table.row("  the large host's latency", f"{load.large_host_seconds(Limits.requests_per_host):.0f} s")
+        check_outcomes(load, project, update, table)
+
+        shutil.rmtree(project.output)
+        shutil.rmtree(project.work)
+        cold = build("cold build")
+        idle = build("nothing changed")
+
+        changed = next(server for server in load.servers if server.kind is Kind.LISTS)
+        load.revise(changed)
+        crawl = json.loads(toolgrade("crawl", "--sources", "http", "--only", changed.name).output)["crawl"]
+        one = build("one server changed")
+    if files_written(idle) or crawl["changed"] != 1 or not files_written(one):
+        sys.exit("The rebuilds are not what they claim to be: see the files written.")
+    return Runs(update, cold, idle, one)
+
+
+def files_written(build: Run) -> int:
+    return int(json.loads(build.output)["build"]["written"])
+
+
+def check_outcomes(load: Load, project: Project, update: Run, table: Table) -> None:
+    """Server by server, on the published site: a healthy one that looks timed out is a failure."""
+    rows = json.loads((project.output / "api/servers.json").read_bytes())["servers"]
+    found = {row["name"]: row["reason"] or row["status"] for row in rows}
+    wrong = Counter(
+        f"{server.kind} as {found.get(server.name)}"
+        for server in load.servers
+        if found.get(server.name) != server.kind
+    )
+    with project.store() as store:
+        surfaces = {server.surface_hash for server in store.servers.summaries() if server.surface_hash}
+    if alike := load.outcomes()[Kind.LISTS] - len(surfaces):
+        wrong["without a surface of their own"] = alike
+    if incomplete := json.loads(update.output)["build"]["incomplete"]:
+        wrong["with an incomplete page"] = incomplete
+    counts = wrong or Counter(found.values())
+    figures = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common())
+    table.judge("outcomes", figures, "as generated", not wrong)
+
+
+def judge(table: Table, sizes: dict[int, Runs]) -> None:
+    size, runs = max(sizes.items())
+    table.heading(
+        f"At {size:,} servers" + ("" if size == FULL_SIZE else f" (the targets are for {FULL_SIZE:,})")
+    )
+    seconds = runs.first_update.seconds
+    table.judge("first update", f"{seconds:.0f} s", f"{UPDATE_SECONDS} s", seconds < UPDATE_SECONDS)
+    for what, run, most in (
+        ("nothing changed", runs.nothing_changed, IDLE_SHARE),
+        ("one server changed", runs.one_server_changed, ONE_CHANGE_SHARE),
+    ):
+        share = run.seconds / runs.cold_build.seconds
+        table.judge(what, f"{share:.1%} of a cold build", f"{most:.0%}", share <= most)
+    if (small := min(sizes)) < size:
+        most = GROWTH * size / small
+        for what, large_run, small_run in zip(Runs._fields, runs, sizes[small], strict=True):
+            ratio = large_run.seconds / small_run.seconds
+            figures = f"{ratio:.1f} times that of {small:,}"
+            table.judge(what.replace("_", " "), figures, f"{most:g}", ratio <= most)
+    peak = max(run.peak_bytes for run in runs)
+    table.judge("peak memory", f"{peak / 2**20:,.0f} MiB", "1 GiB", peak < PEAK_BYTES)
+
+
+def main() -> int:
+    parser = make_parser("scale", __doc__)
+    add_corpus(parser)
+    parser.add_argument(
+        "--servers", type=int, nargs="+", default=[4_000, FULL_SIZE], help="the sizes (default: 4000 40000)"
+    )
+    parser.add_argument("--keep", type=Path, help="a new folder for the largest project, for benchmarks.site")
+    options = parser.parse_args()
+    if sys.platform != "linux":
+        parser.error("it needs Linux")
+    if min(options.servers) < 20:
+        parser.error("the mix needs at least 20 servers")
+    if options.keep and options.keep.exists():
+        parser.error(f"{options.keep} exists, and a first update needs a new folder")
+    table, sizes = Table(), {}
+    with tempfile.TemporaryDirectory() as scratch:
+        code = Installation(Path(scratch, "code"))
+        for size in sorted(set(options.servers)):
+            kept = options.keep and size == max(options.servers)
+            folder = options.keep.resolve() if kept else Path(scratch, str(size))
+            sizes[size] = measure(Load(options.corpus, size), folder, code, table)
+        judge(table, sizes)
+    return table.exit_status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
