@@ -1,29 +1,27 @@
 """What a visitor downloads, and what a rebuild costs, for a project that is already built.
 
     python benchmarks/site.py PROJECT             the home page and first searches, in Chromium
-    python benchmarks/site.py PROJECT --builds    also a cold build, an idle one, and one with a changed server
+    python benchmarks/site.py PROJECT --builds    also builds: cold, idle, and with one server changed
 
 The site is served uncompressed, and each visit starts with an empty cache. The baseline for a search is the
 size of the whole index. --builds works on a copy of the project, so it needs as much free disk again.
 """
 
-import sys
-from pathlib import Path
-
-# This folder must not be on the path of a child process, where this file would hide the standard `site`.
-sys.path[0] = str(Path(__file__).resolve().parents[1])
-
 import argparse
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import replace
+from pathlib import Path
 from statistics import median
 
 import psutil
 from playwright.sync_api import Browser
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # For the browser helpers in tests/.
 
 from scoring.surface import surface_hash
 from tests.support.browser import chromium, static_host
@@ -60,7 +58,7 @@ def visit(browser: Browser, url: str, query: str) -> tuple[int, int, float, str]
 
 def measure_visits(project: Project) -> list[bool]:
     index = sum(file.stat().st_size for file in (project.output / "search").rglob("*.json"))
-    print(f"At 20 Mbit/s with 40 ms of latency; the median of {VISITS} visits. The index is {index / 1000:,.0f} KB.")
+    print(f"At 20 Mbit/s with 40 ms of latency; median of {VISITS} visits. Index: {index / 1000:,.0f} KB.")
     met = []
     with chromium() as browser, static_host(project.output) as host:
         for query in QUERIES:
@@ -71,7 +69,9 @@ def measure_visits(project: Project) -> list[bool]:
             seconds = median(one[2] for one in visits)
             answered = "could not be loaded" not in outcome
             figures = f"{size / 1000:,.0f} KB, {seconds:.2f} s, {outcome}"
-            met.append(report(f"“{query}”", figures, "1 MB, 1 s", answered and size < 1_000_000 and seconds < 1))
+            met.append(
+                report(f"“{query}”", figures, "1 MB, 1 s", answered and size < 1_000_000 and seconds < 1)
+            )
     return met
 
 
@@ -88,7 +88,7 @@ def timed_build(folder: Path) -> tuple[float, int, int]:
         time.sleep(0.1)
     if build.returncode:
         sys.exit(f"The build failed. Run it to see why: {' '.join(command)}")
-    return time.perf_counter() - start, peak, json.load(build.stdout)["site"]["written"]
+    return time.perf_counter() - start, peak, json.load(build.stdout)["build"]["written"]
 
 
 def change_one_server(project: Project) -> None:
@@ -107,10 +107,19 @@ def change_one_server(project: Project) -> None:
 def measure_builds(project: Project) -> list[bool]:
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch) / "project"
-        shutil.copytree(project.root, copy, ignore=shutil.ignore_patterns("output", ".toolgrade", "submitted"))
+        shutil.copytree(
+            project.root, copy, ignore=shutil.ignore_patterns("output", ".toolgrade", "submitted")
+        )
         cold, peak, files = timed_build(copy)
-        met = [report("cold build", f"{cold:.1f} s, {peak / 2**20:,.0f} MiB, {files:,} files", "1 GiB", peak < 2**30)]
-        for label, share, prepare in (("nothing changed", 3, None), ("one server changed", 10, change_one_server)):
+        met = [
+            report(
+                "cold build", f"{cold:.1f} s, {peak / 2**20:,.0f} MiB, {files:,} files", "1 GiB", peak < 2**30
+            )
+        ]
+        for label, share, prepare in (
+            ("nothing changed", 3, None),
+            ("one server changed", 10, change_one_server),
+        ):
             if prepare:
                 prepare(Project.open(copy))
             seconds, _, files = timed_build(copy)
@@ -125,12 +134,16 @@ def report(what: str, figures: str, target: str, met: bool) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("project", type=Path, help="a project folder with a built output/")
     parser.add_argument("--builds", action="store_true", help="time the builds too")
     options = parser.parse_args()
     if not (options.project / "output/search/catalog.json").is_file():
-        parser.error(f"{options.project} has no built site. Run `toolgrade build --project {options.project}`.")
+        parser.error(
+            f"{options.project} has no built site. Run `toolgrade build --project {options.project}`."
+        )
     project = Project.open(options.project)
     rows = json.loads((project.output / "api/servers.json").read_bytes())["servers"]
     scored = sum(row["status"] == "scored" for row in rows)

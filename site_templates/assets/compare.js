@@ -43,5 +43,5 @@ startPicker(MOST_COMPARED, (cards, heading) => {
   ];
   const head = el("tr", {}, el("th", { scope: "col" }, "Server"), cards.map((card) => el("th", { scope: "col" }, heading(card))));
   const table = el(`table.comparison.of-${cards.length}`, {}, el("thead", {}, head), el("tbody", {}, rows));
-  return [el("div.card.scroll", { tabindex: 0, role: "region", "aria-label": "Comparison" }, table)];
+  return [el("div.card", {}, el("div.scroll", { tabindex: 0, role: "region", "aria-label": "Comparison" }, table))];
 });

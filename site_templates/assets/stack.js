@@ -16,7 +16,7 @@ function collisions(cards) {
 
 function table(headers, rows) {
   const head = el("tr", {}, headers.map(([label, kind = "th"]) => el(kind, { scope: "col" }, label)));
-  return el("div.card", {}, el("table", {}, el("thead", {}, head), el("tbody", {}, rows)));
+  return el("div.card", {}, el("table.stacked", {}, el("thead", {}, head), el("tbody", {}, rows)));
 }
 
 startPicker(MOST_STACKED, (cards, heading) => {

@@ -13,7 +13,8 @@ JIRA, WEATHER, MIRROR = "com.acme/jira", "com.acme/weather", "org.mirror/forecas
 POOR, BIG, STALE, HOSTILE = "com.acme/poor", "com.acme/big", "com.acme/stale", "com.evil/Hostile"
 GATED, DEAD = "com.hidden/gated", "com.acme/dead"
 DEAD_END = "http://127.0.0.1:9/mcp"  # Only the `file` source is on, so nothing connects to it.
-ATTACK = "<script>alert(1)</script><img src=//127.0.0.1:9/x onerror=alert(1)>\"'><!-- ]]> {{7*7}} \x00\x1b\u202e\ufffe"
+MARKUP = "<script>alert(1)</script><img src=//127.0.0.1:9/x onerror=alert(1)>\"'><!-- ]]> {{7*7}}"
+ATTACK = f"{MARKUP} \x00\x1b\u202e\ufffe"
 LINKS = "[a](javascript:alert(1)) ![b](http://127.0.0.1:9/b.png) ```\n# Heading"
 
 JIRA_BEFORE = [

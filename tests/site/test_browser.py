@@ -34,11 +34,19 @@ def browser():
         yield browser
 
 
-@pytest.fixture
-def page(browser):
+@pytest.fixture(scope="module")
+def shared_page(browser):
     with new_page(browser) as page:
         yield page
-        assert page.faults == []
+
+
+@pytest.fixture
+def page(shared_page):
+    """Opening a page takes longer than most tests do."""
+    shared_page.faults.clear()
+    yield shared_page
+    shared_page.evaluate("sessionStorage.clear()")
+    assert shared_page.faults == []
 
 
 def expect_results(page, *names):
@@ -90,7 +98,10 @@ def test_a_query_and_the_index_cut_words_alike(page, host):
         "𐐀𐐁s",
     ]
     page.goto(host.url)
-    script = "async ([texts, stop]) => { const m = await import('./assets/terms.js'); return texts.map(t => m.termsOf(t, stop, true)) }"
+    script = """async ([texts, stopWords]) => {
+        const { termsOf } = await import("./assets/terms.js");
+        return texts.map((text) => termsOf(text, stopWords, true));
+    }"""
     assert [set(terms) for terms in page.evaluate(script, [texts, sorted(STOP_WORDS)])] == list(
         map(terms_of, texts)
     )
@@ -124,9 +135,10 @@ def test_filters_and_order_live_in_the_url(page, host):
 
 def test_a_failed_search_says_so_and_recovers(page, host):
     page.goto(host.url)
-    page.route("**/search/terms/*", lambda route: route.abort(), times=1)
+    page.route("**/search/terms/*", lambda route: route.abort())
     page.get_by_role("searchbox").fill("jira")
     expect(page.get_by_role("status")).to_contain_text("could not be loaded")
+    page.unroute_all()
     page.keyboard.press("Enter")
     expect_results(page, JIRA)
 
@@ -202,7 +214,7 @@ def test_browsing_and_the_maintainer_box_without_javascript(browser, host, servi
         page.get_by_role("link", name="Lightest").click()
         expect(page.locator(".servers h3 .name").first).to_have_text(STALE)
         page.locator(".servers h3 a").first.click()
-        expect(page.locator(".notice")).to_contain_text("as captured on 2026-03-02")
+        expect(page.locator(".notice.warn")).to_contain_text("as captured on 2026-03-02")
         for fold, button in {
             "rescan": "Request a re-scan",
             "send-snapshot": "Send the",
@@ -249,8 +261,10 @@ def test_the_checks_can_fail_and_the_policy_holds(browser, host):
     with new_page(browser) as page:
         page.goto(host.url + "404.html")
         page.evaluate("""() => {
-            document.querySelector("main").insertAdjacentHTML("beforeend", '<img width="900" src="assets/icon.svg">');
-            document.body.append(Object.assign(document.createElement("script"), { textContent: "window.ran = 1" }));
+            const add = (tag, fields) =>
+                document.body.append(Object.assign(document.createElement(tag), fields));
+            add("img", { width: 900, src: "assets/icon.svg" });
+            add("script", { textContent: "window.ran = 1" });
         }""")
         assert sideways_scroll(page) > 0
         assert any("image-alt" in violation for violation in accessibility_violations(page))

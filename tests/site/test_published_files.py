@@ -121,7 +121,7 @@ def test_the_published_snapshot_reproduces_the_published_report(output):
 def test_a_page_shows_the_arithmetic_and_the_tools(pages, output):
     report, text = lint(POOR_TOOLS), pages[server_path(POOR)].text
     assert f"({' + '.join(map(str, report.scores.categories.values()))}) ÷ 6{report.score}" in text
-    assert "descriptions/missing5 × 10, capped−40" in text
+    assert "descriptions/missing5 × 10 (capped)−40" in text
     assert "Weakest: descriptions 60" in text
     assert "Muse directory not checked" in text
     assert "city string, required" in pages[server_path(JIRA)].text

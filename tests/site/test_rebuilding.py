@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.site.sample import build, revise
+from tests.support.needs import ROOT
 from tests.support.projects import (
     Clock,
     Notes,
@@ -31,6 +33,7 @@ from toolgrade.site import build_site, feeds, fingerprint, listings, output, ser
 
 ONE, TWO, ZEBRA = "com.acme/one", "com.acme/two", "org.zebra/okapi"
 FILES = {ONE: [tool()], TWO: [tool("get_tide")], ZEBRA: [tool("feed_quagga", "Feeds the quagga its supper.")]}
+MANUAL = (ROOT / "docs/site.md").read_text(encoding="utf-8")
 ENTRIES = [server_json("com.acme/unscored")]
 
 
@@ -162,7 +165,9 @@ def test_the_build_after_a_kill_ends_with_the_same_site(built, project):
 import os, pathlib, signal
 from toolgrade.cli import main
 replace = pathlib.Path.replace
-pathlib.Path.replace = lambda *paths: os.kill(os.getpid(), signal.SIGKILL) if "two" in paths[1].parts else replace(*paths)
+def kill_or_replace(old, new):
+    return os.kill(os.getpid(), signal.SIGKILL) if "two" in new.parts else replace(old, new)
+pathlib.Path.replace = kill_or_replace
 main()
 """
     build(project)
@@ -216,6 +221,13 @@ def test_a_server_that_fails_to_render_costs_no_other_its_page(built, project, m
     assert {path.rpartition("/")[0] for path in changed if path.startswith("servers/")} == {f"servers/{ONE}"}
     assert (project.output / f"servers/{ONE}/index.html").exists()
 
+    shutil.rmtree(project.output)
+    monkeypatch.setattr(
+        server_files.maintainers, "request_links", lambda _, name: 1 / 0 if name == ONE else {}
+    )
+    assert build(project).incomplete == 1
+    assert site_files(project)[f"servers/{TWO}/index.html"] == site_files(built)[f"servers/{TWO}/index.html"]
+
 
 def test_settings_and_code_rewrite_what_they_affect(project, rendered, monkeypatch):
     build(project)
@@ -244,6 +256,10 @@ def test_an_operator_overrides_templates_and_assets(built, project):
     pages = {f"servers/{name}/index.html" for name in [*FILES, "com.acme/unscored"]}
     assert touched(site_files(built), site_files(project)) == {"assets/logo.svg", *pages}
     assert all(b"Ours." in (project.output / page).read_bytes() for page in pages)
+
+    (templates / "base.html").write_text(re.search(r"```jinja\n(.*?)```", MANUAL, re.DOTALL)[1])
+    build(project)
+    assert re.search("site.css.*ours.css", (project.output / "index.html").read_text("utf-8"), re.DOTALL)
 
     for broken in (b"\n{{ recrod.name }}", b"\n{% if %}", b"\n{% include 'gone.html' %}", b"\n\xe9"):
         (templates / "server.html").write_bytes(broken)

@@ -16,6 +16,8 @@ AXE = Path(axe_playwright_python.__file__).with_name("axe.min.js")
 DESKTOP = {"width": 1280, "height": 900}
 PHONE = {"width": 360, "height": 740}
 _WAIT_MS = 60_000
+_LOOPBACK = ("127.0.0.1", "localhost")
+_ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 
 @contextmanager
@@ -23,7 +25,7 @@ def chromium():
     """Keep it to one module's fixture: while it is open, this thread cannot run an event loop."""
     path = program("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", _ONLY_LOOPBACK])
         try:
             yield browser
         finally:
@@ -32,17 +34,17 @@ def chromium():
 
 @contextmanager
 def new_page(browser, **options):
-    """Its `faults` list has script errors, breaches of the content policy, and requests that leave loopback."""
+    """Its `faults` list has script errors, breaches of the content policy, and requests to other hosts."""
     context = browser.new_context(**{"viewport": DESKTOP, **options})
     context.set_default_timeout(_WAIT_MS)
     page = context.new_page()
     page.faults = faults = []
 
-    def refuse(route):
-        faults.append(f"request to {route.request.url}")
-        route.abort()
+    def watch(request):
+        if request.url.startswith("http") and urlsplit(request.url).hostname not in _LOOPBACK:
+            faults.append(f"request to {request.url}")
 
-    context.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", "localhost"), refuse)
+    context.on("request", watch)
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on(
         "console", lambda message: "Content Security Policy" in message.text and faults.append(message.text)

@@ -1,4 +1,4 @@
-"""The data set, as CSV and SQLite. Both are made from nothing, so neither keeps a trace of an earlier state."""
+"""The data set, as CSV and SQLite. Both are made afresh, so neither keeps a trace of an earlier state."""
 
 import csv
 import io

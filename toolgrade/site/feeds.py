@@ -10,7 +10,7 @@ from toolgrade.site.output import File
 from toolgrade.site.rendering import Site, render_file
 from toolgrade.site.urls import root_from
 
-# The protocol allows 50,000 addresses and 50 MB. An address has fewer than 2,048 characters, so this fits both.
+# The protocol allows 50,000 addresses and 50 MB. At 2,048 characters an address, this fits both.
 SITEMAP_SIZE = 20_000
 _NEVER = "1970-01-01T00:00:00Z"  # Atom wants a date even of a feed with no entries.
 

@@ -5,7 +5,7 @@ from jinja2 import Environment
 from scoring.report import Deduction, Scores
 from scoring.review import REVIEW_RULES
 from scoring.rules import RULES, rule_by_id
-from scoring.tokenizer import ENCODING
+from scoring.vocabulary import ENCODING
 from toolgrade.settings import Settings
 from toolgrade.site.directory import Directory
 from toolgrade.site.output import File

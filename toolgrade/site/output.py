@@ -73,14 +73,17 @@ class Output:
         marks = []
         for path in sorted(paths):
             with suppress(FileNotFoundError, NotADirectoryError):
-                status = os.stat(self._prefix + path)  # noqa: PTH116
-                marks.append(f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+                marks.append(_mark(path, (self.root / path).stat()))
         return digest(marks)
 
     def folder_stamp(self, folder: str) -> tuple[str, int]:
         """The stamp of everything in one folder, and the number of files."""
-        paths = [f"{folder}/{entry.name}" for entry in self.entries(folder)]
-        return self.stamp(paths), len(paths)
+        marks = [_mark(entry.name, entry.stat(follow_symlinks=False)) for entry in self.entries(folder)]
+        return digest(sorted(marks)), len(marks)
+
+
+def _mark(name: str, status: os.stat_result) -> str:
+    return f"{name} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def digest(parts: Iterable[str]) -> str:

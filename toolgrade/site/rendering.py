@@ -111,7 +111,7 @@ def template_folders(project: Project) -> list[Path]:
 
 
 def make_environment(project: Project) -> jinja2.Environment:
-    """Escapes every value, and spells out invisible characters. `.md` and `.txt` templates escape for themselves."""
+    """Spells out invisible characters, and escapes every value, except in `.md` and `.txt` templates."""
     ours = jinja2.FileSystemLoader(BUILT_IN_TEMPLATES)
     environment = _Environment(
         loader=jinja2.ChoiceLoader(

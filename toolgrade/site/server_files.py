@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jinja2 import Environment
@@ -49,19 +49,22 @@ class Rendered:
 def render_server(
     project: Project, environment: Environment, record: ServerRecord, summary: ServerSummary
 ) -> Rendered:
-    """If its details cannot be rendered, the server still gets a page, with what the database holds."""
-    try:
-        return _Folder(project, environment, record, summary).render(details=True)
-    except UserError:
-        raise
-    except Exception as error:
-        if fault := template_fault(project, error):
-            raise fault from error
-        problem = (
-            str(error) if isinstance(error, SnapshotDamaged) else f"rendering it failed with {error!r:.200}"
-        )
-    plain = _Folder(project, environment, record, summary).render(details=False)
-    return Rendered(plain.files, plain.extract, problem)
+    """If its details fail, it gets a page with what the database holds; failing that, no files."""
+    problem = None
+    for details in (True, False):
+        try:
+            rendered = _Folder(project, environment, record, summary).render(details=details)
+        except UserError:
+            raise
+        except SnapshotDamaged as error:
+            problem = str(error)
+        except Exception as error:
+            if fault := template_fault(project, error):
+                raise fault from error
+            problem = f"rendering it failed with {error!r:.200}"
+        else:
+            return replace(rendered, problem=problem or rendered.problem)
+    return Rendered({}, Extract(""), problem)
 
 
 class _Folder:

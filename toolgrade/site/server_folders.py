@@ -22,7 +22,6 @@ _BATCH_SIZE = 100
 _MOST_NOTES = 10
 
 
-
 @dataclass
 class _Batch:
     summary: BuildSummary
@@ -38,7 +37,10 @@ def build_server_folders(
     state: BuildState,
     progress: Progress,
 ) -> list[str]:
-    """`inputs` has the fingerprint and revision of each server. Returns those whose page is incomplete."""
+    """`inputs` has the fingerprint and revision of each server.
+
+    Returns a line for each server that did not get its whole page, since the listings depend on that too.
+    """
     known = state.servers()
     state.forget_servers(known.keys() - inputs.keys())
     stale = []
@@ -52,6 +54,7 @@ def build_server_folders(
         return []
 
     problems: dict[str, str] = {}
+    unfinished = set(stale)
     with (
         progress.task("Writing pages", len(stale)) as advance,
         closing(_render(project, fingerprint, stale)) as batches,
@@ -60,13 +63,14 @@ def build_server_folders(
             state.save_servers(batch.built)
             output.summary.add(batch.summary)
             problems |= batch.problems
+            unfinished -= {name for name, built, _ in batch.built if built.inputs}
             advance(len(batch.built))
     for name, problem in list(problems.items())[:_MOST_NOTES]:
         progress.note(f"The page of {name} lacks its details: {problem}.")
     if len(problems) > _MOST_NOTES:
         progress.note(f"So do the pages of {len(problems) - _MOST_NOTES:,} more servers.")
     output.summary.incomplete = len(problems)
-    return list(problems)
+    return [f"{name}: {problems.get(name)}" for name in sorted(unfinished)]
 
 
 def _render(project: Project, fingerprint: str, names: Sequence[str]) -> Generator[_Batch, None, None]:
@@ -97,7 +101,8 @@ def _render_batch(project: Project, fingerprint: str, names: Sequence[str]) -> _
             if record is None or summary is None:
                 continue  # Removed just now. Whoever did that builds next.
             rendered = render_server(project, environment, record, summary)
-            _replace_folder(summary.path, rendered.files, output)
+            if rendered.files:
+                _replace_folder(summary.path, rendered.files, output)
             if rendered.problem:
                 batch.problems[name] = rendered.problem
             built_from = "" if rendered.problem else fingerprint + summary.revision

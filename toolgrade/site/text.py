@@ -7,7 +7,9 @@ from typing import Any
 from scoring.printable import printable, shorten
 
 # Emoji and several scripts need one selector or joiner after a non-ASCII character. Runs are spelled out.
-_JOINER = re.compile("((?<=[^\x00-\x7f\u200c\u200d\ufe0f])(?:\ufe0f\u200d?|[\u200c\u200d](?=[^\x00-\x7f\u200c\u200d])))")
+_JOINER = re.compile(
+    "((?<=[^\x00-\x7f\u200c\u200d\ufe0f])(?:\ufe0f\u200d?|[\u200c\u200d](?=[^\x00-\x7f\u200c\u200d])))"
+)
 
 
 def shown(text: str) -> str:

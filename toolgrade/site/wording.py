@@ -94,7 +94,8 @@ REASONS = {
     Reason.NOT_SCANNED: Explanation(
         "Not scanned yet",
         "this directory has not scanned it",
-        "That is on our side, not the server’s. Anyone can ask for a scan, and its maintainers can send a snapshot.",
+        "That is on our side, not the server’s. "
+        "Anyone can ask for a scan, and its maintainers can send a snapshot.",
     ),
 }
 
