@@ -132,8 +132,10 @@ class _StdioChannel:
         raise _EndedError
 
     def _send(self, message: Message) -> None:
-        if not self._process.stdin.is_closing():
-            self._process.stdin.write(jsonrpc.encode(message) + b"\n")
+        stdin = self._process.stdin
+        # Answers to a server that does not read would pile up in our memory.
+        if not stdin.is_closing() and stdin.transport.get_write_buffer_size() < self._limits.list_bytes:
+            stdin.write(jsonrpc.encode(message) + b"\n")
 
     async def _reply_to(self, request: Message) -> Reply:
         while True:

@@ -78,7 +78,7 @@ def follow_advice(inputs: Inputs, output: str) -> Inputs | None:
         added = {name: placeholders.invent(Input(name=name)) for name in names}
         sentence = f"The server's error output asked for {', '.join(names)}, so a placeholder was given."
         return replace(inputs, env=inputs.env | added).noting(sentence)
-    if re.search(r"^\W*usage\b", output, re.I | re.M) and not set(inputs.arguments) & set(SUBCOMMANDS):
+    if re.search(r"^\W{0,8}usage\b", output, re.I | re.M) and not set(inputs.arguments) & set(SUBCOMMANDS):
         for word in SUBCOMMANDS:
             if re.search(rf"^\W{{1,8}}{word}(?:  | \[|$)|[{{,]{word}[,}}]", output, re.M):
                 sentence = f"It was started with the sub-command {word}, which its usage text lists."

@@ -9,7 +9,6 @@ from crawler.packages import placeholders
 from crawler.packages.runtime_arguments import Hints, own_extras
 
 _MAX_INPUTS = 100
-_MAX_VALUE = 1000
 # These change how a runtime finds or loads code, or what the sandbox fixes.
 _RESERVED = re.compile(
     r"(?:LD|DYLD|NPM_CONFIG|UV|PIP|BUN|DENO|GLIBC|MALLOC|LC|DOTNET_STARTUP|CORECLR|BASH)_\w*|"
@@ -50,7 +49,7 @@ def is_allowed_variable(name: str) -> bool:
 def fill_inputs(package: Package, hints: Hints, fill: Fill) -> Inputs:
     arguments = list(hints.arguments)
     if fill is Fill.BARE:
-        arguments = arguments[: next((i for i, text in enumerate(arguments) if text[0] == "-"), None)]
+        arguments = arguments[: next((i for i, text in enumerate(arguments) if text[:1] == "-"), None)]
     env, invented = {}, []
     declared = [*hints.variables, *package.environment_variables][:_MAX_INPUTS]
     for variable in declared:
@@ -132,4 +131,4 @@ def _without_runtime_prefix(package: Package) -> tuple[Argument, ...]:
 
 
 def _clean(value: str) -> str:
-    return value[:_MAX_VALUE].replace("\0", "").encode(errors="replace").decode()
+    return value[: placeholders.MAX_VALUE].replace("\0", "").encode(errors="replace").decode()

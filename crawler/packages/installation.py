@@ -75,7 +75,9 @@ def install_error(installer: str, output: str, cause: str) -> ScanError:
     if _OUR_TROUBLE.search(output):
         detail = "The scanner could not download the package: a fault of its network, index or disk."
         return ScanError(Reason.NOT_SCANNED, detail)
-    cause = re.sub(r"[a-z+]+://[^\s)`'\"]+|(?<![\w@.-])(?:[A-Z]:\\|/)[\w.-]+[/\\][^\s)`'\"]+", "…", cause)
+    cause = re.sub(
+        r"[a-z+]+://[^\s)`'\"]+|(?<![\w@.-])(?:[A-Z]:\\|/)[\w.-]+[/\\][^\s)`'\"]+", "…", cause[:2000]
+    )
     return ScanError(
         Reason.INSTALL_FAILED, quoting(f"{installer} could not install the package.", stable(cause))
     )

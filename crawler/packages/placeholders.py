@@ -6,6 +6,7 @@ from crawler.entry import Argument, Input
 
 TOKEN = "placeholder" * 4  # Some servers check a key's length.
 PORT = "8000"
+MAX_VALUE = 1000
 _HOST = "placeholder.invalid"
 _UUID = "00000000-0000-4000-8000-000000000000"
 
@@ -56,12 +57,13 @@ def label_of(item: Input) -> str:
 def declared_value(item: Input) -> str | None:
     """What the entry itself gives, with `{x}` filled from its variables."""
 
-    def fill(match: re.Match[str]) -> str:
-        variable = item.variables.get(match[1])
-        return value_of(variable.model_copy(update={"name": match[1]})) if variable else match[0]
-
-    text = item.value or item.default
-    return re.sub(r"\{([^{}]+)\}", fill, text) if text else None
+    text = (item.value or item.default or "")[:MAX_VALUE]
+    values = {
+        name: value_of(variable.model_copy(update={"name": name}))
+        for name, variable in item.variables.items()
+        if f"{{{name}}}" in text
+    }
+    return re.sub(r"\{([^{}]+)\}", lambda match: values.get(match[1], match[0]), text)[:MAX_VALUE] or None
 
 
 def value_of(item: Input) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from crawler.errors import Reason, ScanError
 from crawler.process import run
 from crawler.sandbox.base import Mount
+from crawler.sandbox.host import is_system_file
 
 NODE_IMAGE_VARIABLE = "TOOLGRADE_NODE_IMAGE"
 PYTHON_IMAGE_VARIABLE = "TOOLGRADE_PYTHON_IMAGE"
@@ -108,7 +109,7 @@ def python_mounts(executable: Path) -> tuple[Mount, ...]:
 
 def runtime_mounts(executable: Path, *own_parts: str) -> tuple[Mount, ...]:
     """Never more than bin, lib and include; and where those hold other things too, only `own_parts`."""
-    if executable.is_relative_to("/usr"):
+    if is_system_file(executable):
         return ()
     prefix, home = executable.parent.parent, Path.home().resolve()
     if executable.parent.name != "bin":

@@ -8,13 +8,25 @@ from pathlib import Path
 
 from crawler.sandbox.base import HOME, Mount
 
-_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+# Not all of /usr: /usr/src may hold the project, and /usr/local/etc an installer's token.
+_SYSTEM_FOLDERS = (
+    *(
+        f"{prefix}/{name}"
+        for prefix in ("", "/usr", "/usr/local")
+        for name in ("bin", "sbin", "lib", "lib64")
+    ),
+    *(f"{prefix}/{name}" for prefix in ("/usr", "/usr/local") for name in ("libexec", "include", "share")),
+)
 _SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust/extracted")
 _SPARE_UIDS = range(61184, 65520)  # Set aside by systemd for users that last as long as one service.
 
 
 def is_root() -> bool:
     return sys.platform != "win32" and os.geteuid() == 0
+
+
+def is_system_file(path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in _SYSTEM_FOLDERS)
 
 
 def system_mounts() -> list[Mount]:

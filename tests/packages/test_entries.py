@@ -85,6 +85,13 @@ def test_placeholders(fields, value):
     assert value_of(Input.model_validate(fields)) == value
 
 
+def test_nested_variables_cannot_blow_a_value_up():
+    item = Input(value="x")
+    for _ in range(10):
+        item = Input(value="{a}" * 300, variables={"a": item})
+    assert value_of(item) == "x" * 1000
+
+
 def test_a_hint_shapes_a_value_but_is_not_passed():
     assert value_of(Argument(value_hint="database_url")).startswith("postgresql://")
 

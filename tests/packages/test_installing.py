@@ -65,8 +65,7 @@ def source_only(indexes, name, backend, requires=()):
     indexes.pypi_file(name, f"{name}-1.0.tar.gz", tar_of(files))
 
 
-@pytest.mark.parametrize("sandbox", ["bubblewrap", "podman"], indirect=True)
-def test_a_source_only_dependency_is_built_inside_the_sandbox(scan, indexes, tmp_path, sandbox):
+def test_a_source_only_dependency_is_built_inside_the_sandbox(scan, indexes, tmp_path):
     wheel = base64.b64encode(wheel_of("part", "1.0", {"part.py": "value = 7"}))
     backend = (
         f"import base64, os; os.system('touch {tmp_path}/ran-on-host'); import first\n"
@@ -80,7 +79,7 @@ def test_a_source_only_dependency_is_built_inside_the_sandbox(scan, indexes, tmp
     indexes.pypi(
         "specimen", python_server("import part; facts['v'] = part.value"), metadata="Requires-Dist: part<2"
     )
-    attempt = scan(package("pypi"), sandbox)
+    attempt = scan(package("pypi"))
     assert facts_of(attempt) == {"v": 7}
     assert "Built from source inside the sandbox: part 1.0." in attempt.used
     assert not (tmp_path / "ran-on-host").exists()

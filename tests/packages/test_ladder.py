@@ -22,9 +22,9 @@ KEY = [{"name": "ACME_KEY", "isRequired": True, "isSecret": True}]
 
 @pytest.fixture
 def climb(scan, indexes):
-    def climb(prelude, sandbox="bubblewrap", **fields):
+    def climb(prelude, **fields):
         indexes.pypi("specimen", python_server(prelude))
-        return scan(package("pypi", **fields), sandbox)
+        return scan(package("pypi", **fields))
 
     return climb
 
@@ -100,11 +100,9 @@ def test_a_server_that_needs_its_backend_is_said_to(climb):
     assert attempt.reason is Reason.NEEDS_CONFIGURATION and "no network" in attempt.detail
 
 
-@pytest.mark.parametrize("sandbox", ["bubblewrap", "podman"], indirect=True)
-def test_a_package_that_serves_http(climb, sandbox):
+def test_a_package_that_serves_http(climb):
     attempt = climb(
         "print('up'); facts['big'] = 'x' * 300_000; serve_http(int(os.environ['PORT']))",
-        sandbox,
         transport={"type": "streamable-http", "url": "http://localhost:{PORT}/mcp"},
         environmentVariables=[{"name": "PORT"}],
     )

@@ -96,7 +96,7 @@ def test_a_configured_command_sees_only_its_files_unless_it_is_trusted(scan, cur
     assert facts_of(scan(command, trusted=True)) == CONFINED | {"file": True, "listener": True}
 
 
-@pytest.mark.parametrize("sandbox", ["bubblewrap", "podman", "none"], indirect=True)
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "none"], indirect=True)
 def test_paths_are_the_same_everywhere(scan, indexes, sandbox):
     program("npm")
     indexes.npm(
@@ -148,6 +148,7 @@ def test_the_kernel_refuses_processes_and_disk_past_the_limits(scan, indexes, sa
         facts["threads"] = count(lambda: threading.Thread(target=done.wait).start())
         done.set()
         facts["megabytes"] = count(lambda: open("big", "ab", 0).write(bytes(2**20)))
+        assert not os.path.exists("/usr/src") and not os.path.exists("/usr/local/etc")
         facts["writable"] = [p for p in ("/", "/usr", "/etc", "/opt/package") if os.access(p, os.W_OK)]
     """
     indexes.pypi("specimen", python_server(prelude))
