@@ -213,7 +213,7 @@ def test_linting_a_file_loads_no_heavy_library(save):
     )
     loaded = set(done.stdout.decode().splitlines()[-1].split())
     assert "scoring.engine" in loaded
-    assert not loaded & {"rich", "httpx", "mcp", "asyncio", "yaml"}
+    assert not loaded & {"typer", "pydantic", "rich", "httpx", "mcp", "asyncio", "yaml"}
 
 
 def test_a_stream_that_is_not_utf8_still_gets_a_report(save):

@@ -1,14 +1,17 @@
 """The command line. Each command is a module, imported only when it is needed."""
 
+import gc
+import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Annotated
-
-import typer
+from typing import TYPE_CHECKING, Annotated
 
 from toolgrade.errors import UserError, explain_os_error
 from toolgrade.version import __version__
+
+if TYPE_CHECKING:
+    import typer
 
 _YOUR_SERVER = "Grade a server"
 _DIRECTORY = "Run a directory"
@@ -38,24 +41,24 @@ COMMANDS = {
 }
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from scoring.version import ENGINE_VERSION
+def make_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
+    import typer
 
-        typer.echo(f"toolgrade {__version__} (engine {ENGINE_VERSION})")
-        raise typer.Exit
+    def print_version(wanted: bool) -> None:
+        if wanted:
+            from scoring.version import ENGINE_VERSION
 
+            typer.echo(f"toolgrade {__version__} (engine {ENGINE_VERSION})")
+            raise typer.Exit
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Reproducible grades for MCP servers: lint your own, or run a directory of them."""
+    def root(
+        version: Annotated[
+            bool, typer.Option("--version", callback=print_version, is_eager=True, help="Show the version.")
+        ] = False,
+    ) -> None:
+        """Reproducible grades for MCP servers: lint your own, or run a directory of them."""
 
-
-def make_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, callback=_root)
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, callback=root)
     for name in names:
         module, attribute, panel = COMMANDS[name]
         command = getattr(import_module(f"{__name__}.{module}"), attribute)
@@ -66,13 +69,30 @@ def make_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
     return app
 
 
+def _lint_if_plain() -> None:
+    """Run a `lint` that needs no full parser, and exit. Its ends are those that Typer would give."""
+    gc.set_threshold(100_000)  # Loading makes many objects and little garbage.
+    try:
+        from toolgrade.linting.request import plain_request, run_request
+
+        if request := plain_request(sys.argv[2:]):
+            sys.exit(run_request(request))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the last flush fails too.
+        sys.exit(1)
+
+
 def main() -> None:
     chosen = [name for name in sys.argv[1:2] if name in COMMANDS]
     try:
+        if chosen == ["lint"]:
+            _lint_if_plain()
         make_app(chosen or COMMANDS)(prog_name="toolgrade")
     except (UserError, OSError) as error:
         from scoring.printable import printable
 
         message = explain_os_error(error) if isinstance(error, OSError) else str(error)
-        typer.echo(f"error: {printable(message, keep_newlines=True)}", err=True)
+        print(f"error: {printable(message, keep_newlines=True)}", file=sys.stderr)
         sys.exit(2)
