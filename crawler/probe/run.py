@@ -20,7 +20,9 @@ from crawler.probe.target import without_credentials
 from crawler.session import STATELESS_VERSION
 from crawler.snapshot import Snapshot, Transport
 
-_NETWORK_SHARE = 0.85  # Of check_seconds. The rest is for closing the session and for scoring.
+_NETWORK_SHARE = (
+    0.75  # Of check_seconds. The rest is for scoring and recording, on a machine that may be busy.
+)
 _OUTCOMES = {
     Reason.AUTH_REQUIRED: Outcome.AUTH_REQUIRED,
     Reason.UNREACHABLE: Outcome.UNREACHABLE,
@@ -79,6 +81,12 @@ async def _converse(wire: _ProbeWire, fetcher: Fetcher, url: str, seconds: float
         if error.reason is Reason.NO_TOOLS:
             return _record(wire, scan, url, scan.session.snapshot(scan.channel.transport))
         probe = _record(wire, scan, url, error)
+        if probe.outcome is Outcome.TIMEOUT and asyncio.get_running_loop().time() >= fetcher.deadline:
+            missed = (
+                "The server did not list its tools" if wire.transport.connected else "No connection was made"
+            )
+            waited = f"{round(seconds, 1):g} s, the time that the limit check_seconds leaves for waiting"
+            return replace(probe, error=f"{missed} within {waited}.")
     else:
         return _record(wire, scan, url, snapshot)
     if probe.outcome is Outcome.AUTH_REQUIRED and (response := scan.response):

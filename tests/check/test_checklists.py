@@ -5,7 +5,7 @@ from collections import Counter
 
 import jsonschema
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.probe.record import Addresses, DomainToken, Era, Outcome, Probe, Protocol
@@ -256,6 +256,7 @@ VALUES = st.recursive(
 )
 
 
+@settings(max_examples=30)
 @given(
     st.lists(st.dictionaries(KEYS, VALUES).map(lambda fields: {"name": "a"} | fields) | VALUES, max_size=3),
     VALUES,

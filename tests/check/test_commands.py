@@ -30,9 +30,9 @@ def server():
 
 
 def test_json_has_the_apis_shape(server):
-    done = toolgrade("check", server.url, "--json")
+    done = run("check", server.url, "--json")
     check = json.loads(done.stdout)
-    assert (done.returncode, done.stderr, check["status"], check["id"]) == (0, "", "done", None)
+    assert (done.exit_code, done.stderr, check["status"], check["id"]) == (0, "", "done", None)
     assert [len(directory["items"]) for directory in check["result"]["readiness"]] == [26, 29]
 
 

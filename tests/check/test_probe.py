@@ -1,8 +1,10 @@
 """Whole checks, of real SDK servers and of scripted ones."""
 
+import asyncio
 import json
 
 import pytest
+from mcp import Client, MCPError
 
 from crawler.limits import Limits
 from crawler.probe import probe_server
@@ -179,3 +181,33 @@ def test_a_heavy_list_is_judged_in_another_process_that_the_deadline_can_end(net
 
 def probe_with_time_enough(url, *, limits, **options):
     return probe_server(url, limits=Limits(), **options)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"description": None},
+        {"description": 7},
+        {"description": "cut \ud83d"},
+        {"inputSchema": {}},
+        {"inputSchema": {"type": "object", "properties": []}},
+        {"inputSchema": {"type": "object", "properties": {"blob": True}}},
+        {"outputSchema": {"type": "array"}},
+        {"annotations": {"readOnlyHint": "yes"}},
+        {"annotations": {"readOnlyHint": None}},
+    ],
+    ids=ascii,
+)
+def test_conformance_agrees_with_the_official_client(network, fields):
+    async def is_accepted(url):
+        async with Client(url) as client:
+            try:
+                return len((await client.list_tools()).tools) == 1
+            except (MCPError, ValueError):
+                return False
+
+    with raw_server(mcp_script([tool() | fields])) as server:
+        network.add("mcp.example", server.port)
+        status = statuses(checked("http://mcp.example/mcp", network))["protocol.conformance"]
+        assert status == ("pass" if asyncio.run(is_accepted(server.url)) else "fail")

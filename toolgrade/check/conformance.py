@@ -1,11 +1,14 @@
 """Whether the official Python client would accept a tool list. Its own validators decide."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from crawler.probe.record import Era, Probe
 from toolgrade.check.verdict import quoted
+
+HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def objections(probe: Probe) -> Iterator[str]:
@@ -47,15 +50,15 @@ def _invalid_fields(page: dict[str, Any], version: str) -> Iterator[str]:
 
 
 def _unusable(tool: dict[str, Any], name: str, era: Era) -> Iterator[str]:
-    from mcp.shared.inbound import find_invalid_x_mcp_header
-
     for key, value in tool.items():
-        try:
-            json.dumps([key, value], ensure_ascii=False).encode()
-        except UnicodeEncodeError:
+        text = json.dumps([key, value], ensure_ascii=False)
+        if HALF_PAIR.search(text):
             yield f"{name} field {quoted(key)} (it holds half a surrogate pair)"
-    if era is Era.MODERN and (reason := find_invalid_x_mcp_header(tool.get("inputSchema"))):
-        yield f'{name} field "inputSchema" (the tool is hidden: {quoted(reason, 160)})'
+        if era is Era.MODERN and key == "inputSchema" and "x-mcp-header" in text:
+            from mcp.shared.inbound import find_invalid_x_mcp_header  # It takes longer to load than a check.
+
+            if reason := find_invalid_x_mcp_header(value):
+                yield f'{name} field "inputSchema" (the tool is hidden: {quoted(reason, 160)})'
 
 
 def _tool_name(page: dict[str, Any], index: int) -> str:

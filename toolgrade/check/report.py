@@ -91,6 +91,8 @@ def _write_quality(page: Page, result: dict[str, Any], brief: bool) -> None:
     quality = result["quality"]
     if quality["score"] is None:
         page.paragraph(f"Not scored. {wording.why_unscored(result['probe'])}")
+        if result["probe"]["outcome"] == "auth_required":
+            page.sample(wording.WITH_SIGN_IN, "sh")
     else:
         size = (
             f"{counted(quality['tool_count'], 'tool')}, about {counted(quality['token_estimate'], 'token')}."

@@ -1,11 +1,11 @@
 """Everything that a check says, worked out from one probe."""
 
-import re
 from typing import Any
 
 from crawler.probe.record import Probe
 from scoring.printable import shorten
 from toolgrade.check.claude import CLAUDE
+from toolgrade.check.conformance import HALF_PAIR
 from toolgrade.check.evidence import Evidence
 from toolgrade.check.openai import OPENAI
 from toolgrade.check.probe_json import probe_json
@@ -14,7 +14,6 @@ from toolgrade.check.starter import starter_server_json
 
 CHECKLISTS = (CLAUDE, OPENAI)
 _LONGEST_TEXT = 8000
-_HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def judge(probe: Probe, checked_at: str) -> dict[str, Any]:
@@ -38,7 +37,7 @@ def _storable(value: Any) -> Any:
     """Caps every text. Half a surrogate pair would make UTF-8, and the official client, refuse it all."""
     match value:
         case str():
-            return _HALF_PAIR.sub("\ufffd", shorten(value, _LONGEST_TEXT))
+            return HALF_PAIR.sub("\ufffd", shorten(value, _LONGEST_TEXT))
         case list() | tuple():
             return [_storable(item) for item in value]
         case dict():

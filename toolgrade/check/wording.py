@@ -21,8 +21,9 @@ LEGEND = {
     "manual": "Nobody can see it from outside. It is yours to confirm.",
     "na": "It does not apply to this server.",
 }
-ORDER = ("fail", "warn", "unknown", "manual", "pass", "na")  # What needs attention comes first.
+ORDER = ("fail", "warn", "unknown", "pass", "manual", "na")  # What needs attention comes first.
 PATTERN_MATCH = "An item marked “pattern match” is a heuristic. It can ask for a review, and never fails."
+WITH_SIGN_IN = 'toolgrade lint URL --header "Authorization: Bearer TOKEN" --directory all --score'
 _ERAS = {"modern": "Streamable HTTP", "legacy": "Streamable HTTP with initialize", "legacy-sse": "HTTP+SSE"}
 _SIGN_IN = {"none": "none", "oauth2": "OAuth", "api_key": "a key or token; no OAuth metadata was found"}
 
@@ -46,9 +47,7 @@ def standing(summary: dict[str, int]) -> str:
 
 def why_unscored(probe: dict[str, Any]) -> str:
     if probe["outcome"] == "auth_required":
-        return (
-            "The tools are behind sign-in. toolgrade lint, given --header, scores them on your own machine."
-        )
+        return "The tools are behind sign-in. You can score them on your own machine."
     return "The server lists no tools." if probe["tools"] == [] else "The tools could not be read."
 
 

@@ -1,0 +1,82 @@
+"""How long the MCP tool search_servers takes in a large directory.
+
+    python benchmarks/mcp_search.py [--servers 40000]
+
+One real server is copied under many names, each with invented words whose frequencies follow Zipf's law.
+Only the database and the search index are written, not the pages.
+"""
+
+import argparse
+import itertools
+import random
+import statistics
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from tests.support.projects import make_project, record_of, tool
+from toolgrade.project import Project
+from toolgrade.service.mcp_server.directory import search_servers
+from toolgrade.site.directory import Directory
+from toolgrade.site.output import Output
+from toolgrade.site.search_index import search_files
+from toolgrade.site.search_terms import weigh_terms
+
+WORDS = [
+    "".join(letters) for letters in itertools.product("bcdfgklmnprt", "aiou", "bcklmnprt", "aiou", "klmnprt")
+]
+random.Random(1).shuffle(WORDS)
+WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+WORDS_A_SERVER = 100
+QUERIES = {
+    "no query": "",
+    "a rare word": WORDS[5000],
+    "three ordinary words": " ".join(WORDS[100:103]),
+    "the three commonest words": " ".join(WORDS[:3]),
+}
+
+
+def make_directory(folder: Path, count: int) -> Project:
+    project = make_project(folder, {"com.example/first": [tool()]}, build=False)
+    record = record_of(project, "com.example/first")
+
+    def terms(name: str) -> str:
+        return weigh_terms(
+            name, " ".join(random.Random(name).choices(WORDS, cum_weights=WEIGHTS, k=WORDS_A_SERVER))
+        )
+
+    with project.store() as store, store.write():
+        for number in range(1, count):
+            store.servers.save(
+                replace(record, entry=record.entry.model_copy(update={"name": f"com.example/{number}"}))
+            )
+        output = Output(project.output)
+        for path, data in search_files(Directory(store.servers.summaries(), []), terms):
+            output.write(path, data)
+    return project
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--servers", type=int, default=40_000, help="servers in the directory")
+    count = parser.parse_args().servers
+    with tempfile.TemporaryDirectory() as folder:
+        project = make_directory(Path(folder), count)
+        for label, query in QUERIES.items():
+            times = []
+            for _ in range(5):
+                began = time.process_time()
+                with project.store() as store:
+                    found = search_servers(project, store, str, query)
+                times.append(1000 * (time.process_time() - began))
+            print(
+                f"{label}: {found['total']:,} of {count:,} servers, {statistics.median(times):.0f} ms of CPU"
+            )
+
+
+if __name__ == "__main__":
+    main()
