@@ -1,12 +1,9 @@
 """CPU per HTTP scan, beside the official client's on the same servers; then the same under a crowd.
 
-    python benchmarks/http_scan.py [--scans 200] [--crowd 23000]
-
 The servers run in a process of their own, so only the client's CPU is counted. The crowd uses addresses
 across 127.0.0.0/8 as hosts, which needs Linux.
 """
 
-import argparse
 import asyncio
 import json
 import multiprocessing
@@ -17,13 +14,11 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
 
 import trustme
 from mcp import Client
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
+from benchmarks.support.command import Table, make_parser
 from crawler.entry import Remote
 from crawler.guard import AddressGuard
 from crawler.http import fetch_snapshot
@@ -95,18 +90,15 @@ async def cpu_ms(scan: Callable[[str], Awaitable[int]], url: str, count: int) ->
     return (time.process_time() - start) / count * 1000
 
 
-async def compare(urls: dict[str, str], count: int) -> bool:
-    print(f"CPU per scan: {len(TOOLS)} tools, {count} scans, {AT_ONCE} at once, SDK servers")
-    print(f"{'server':<18}{'toolgrade':>12}{'mcp client':>12}{'ratio':>8}   (target: at most {TARGET})")
-    ratios = []
+async def compare(urls: dict[str, str], count: int, table: Table) -> None:
+    table.heading(f"CPU per scan: {len(TOOLS)} tools, {count} scans, {AT_ONCE} at once, SDK servers")
     for name, url in urls.items():
         mine, theirs = await cpu_ms(ours, url, count), await cpu_ms(official, url, count)
-        ratios.append(mine / theirs)
-        print(f"{name:<18}{mine:>9.1f} ms{theirs:>9.1f} ms{mine / theirs:>8.2f}")
-    return max(ratios) <= TARGET
+        figures = f"{mine:.1f} ms, mcp client {theirs:.1f} ms: {mine / theirs:.2f}"
+        table.judge(name, figures, str(TARGET), mine / theirs <= TARGET)
 
 
-async def crowd(origins: list[str], certificate: str, count: int) -> None:
+async def crowd(origins: list[str], certificate: str, count: int, table: Table) -> None:
     remotes = [Remote(url=f"{origins[number % len(origins)]}/{number}") for number in range(count)]
     guard = AddressGuard(allow_private=True, ssl_context=ssl.create_default_context(cadata=certificate))
     expected = Counter(remote.url for remote in remotes)
@@ -118,28 +110,28 @@ async def crowd(origins: list[str], certificate: str, count: int) -> None:
         wall, cpu = time.perf_counter(), time.process_time()
         outcomes = Counter(await asyncio.gather(*map(outcome, remotes)))
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    print(f"\n{count:,} scans over TLS, {Limits().requests_total} at once, {LATENCY_SECONDS} s a request")
-    print(f"{dict(outcomes)}: {wall:.1f} s, of CPU {cpu:.1f} s, which is {cpu / count * 1000:.1f} ms a scan")
+    table.heading(f"{count:,} scans over TLS, {Limits.requests_total} at once, {LATENCY_SECONDS} s a request")
+    table.row("outcomes", ", ".join(f"{times:,} {outcome}" for outcome, times in outcomes.items()))
+    table.row("time", f"{wall:.1f} s, CPU {cpu:.1f} s, which is {cpu / count * 1000:.1f} ms a scan")
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser("http_scan", __doc__)
     parser.add_argument("--scans", type=int, default=200, help="Scans by each client of each server.")
-    parser.add_argument("--crowd", type=int, default=23_000, help="Scans in the crowd; 0 skips it.")
+    parser.add_argument("--crowd", type=int, default=2_000, help="Scans in the crowd; 0 skips it.")
     options = parser.parse_args()
+    table = Table()
     pipe, far_end = multiprocessing.Pipe()
     servers = multiprocessing.Process(target=serve, args=(far_end,), daemon=True)
     servers.start()
     far_end.close()
     urls, origins, certificate = pipe.recv()
-    met = asyncio.run(compare(urls, options.scans))
+    asyncio.run(compare(urls, options.scans, table))
     if options.crowd and origins:
-        asyncio.run(crowd(origins, certificate, options.crowd))
+        asyncio.run(crowd(origins, certificate, options.crowd, table))
     pipe.send("stop")
     servers.join(30)
-    return 0 if met else 1
+    return table.exit_status
 
 
 if __name__ == "__main__":

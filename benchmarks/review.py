@@ -1,11 +1,11 @@
-"""CPU time of review() with every rule on: python -m benchmarks.review [FOLDER_OF_SNAPSHOTS]"""
+"""CPU time of review() with every rule on, on a corpus and on hostile lists. The baseline is lint()."""
 
-import json
-import sys
-import time
-from pathlib import Path
+from functools import partial
+from typing import Any
 
-from crawler.snapshot import Snapshot
+from benchmarks.support.command import Table, Tools, add_corpus, make_parser
+from benchmarks.support.timing import best_of, cpu_seconds
+from scoring.engine import lint
 from scoring.review import Directory, Harness, Listing, review
 from scoring.review.examples import clean_tool, inputs
 
@@ -19,27 +19,24 @@ SHAPES = {
 }
 
 
-def one_tool(parameter):
+def one_tool(parameter: dict[str, Any]) -> Tools:
     return [clean_tool(inputSchema=inputs(**{f"p{number}": dict(parameter) for number in range(MANY)}))]
 
 
-def seconds(listings):
-    start = time.process_time()
-    for listing in listings:
-        review(listing, Directory, Harness)
-    return time.process_time() - start
+def review_all(surfaces: list[Tools]) -> None:
+    for tools in surfaces:
+        review(Listing(tools), Directory, Harness)
 
 
-def main():
-    seconds([Listing([clean_tool()])])  # Loads the validator.
-    for folder in sys.argv[1:]:
-        snapshots = [
-            Snapshot.from_dict(json.loads(path.read_bytes())) for path in Path(folder).glob("*.json")
-        ]
-        spent = seconds([Listing(snapshot.tools, snapshot.handshake) for snapshot in snapshots])
-        print(f"{len(snapshots):,} snapshots: {spent / len(snapshots) * 1000:.1f} ms each")
+def main() -> None:
+    parser = make_parser("review", __doc__)
+    add_corpus(parser)
+    corpus, table = parser.parse_args().corpus, Table()
+    times = best_of(3, lambda: review_all(corpus), lambda: [lint(tools) for tools in corpus])
+    reviewing, linting = (1000 * seconds / len(corpus) for seconds in times)
+    table.row(f"each of {len(corpus):,} servers", f"{reviewing:.1f} ms, lint {linting:.1f} ms")
     for name, make in SHAPES.items():
-        print(f"{name}: {seconds([Listing(make())]):.2f} s")
+        table.row(name, f"{cpu_seconds(partial(review_all, [make()])):.2f} s")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Serves a load: its registry and all its servers. It shares the cores with what is measured, so it is bare."""
+"""Serves a load: its registry and all its servers. It is bare, since it shares the measured cores."""
 
 import asyncio
 import json
