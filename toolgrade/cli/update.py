@@ -124,7 +124,7 @@ def _print(project: "Project", summary: "RunSummary", as_json: bool) -> None:
         return
     typer.echo("\n".join(summary.lines()))
     if summary.published:
-        typer.echo(f"Open {project.output / 'index.html'}, or run `toolgrade serve`.")
+        typer.echo(f"The site is in {project.output}. `toolgrade serve` shows it.")
 
 
 def _serve(project: "Project", port: int) -> None:
