@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from crawler.entry import Entry
 from crawler.remotes import remote_url
+from crawler.room import Room
 from crawler.scan import Scanner
 from crawler.snapshot import Source
 from toolgrade.cluster.broker import Broker
@@ -52,13 +53,14 @@ class ClusterDispatcher:
         )
         delegate = Delegate(self.project, exchange)
         async with DelegatedRemotes(delegate, expected) as remotes, asyncio.TaskGroup() as group:
-            scanner = Scanner(remotes, DelegatedPackages(delegate))
+            scanner, room = Scanner(remotes, DelegatedPackages(delegate)), Room(limits)
 
             async def drain(lane: list[Entry]) -> None:
                 for entry in lane:
-                    await deliver(entry.name, await scanner.scan(entry))
+                    with room.claimed():
+                        await deliver(entry.name, await scanner.scan(entry))
 
-            # A lane holds one result until it is recorded, so the number of lanes bounds the memory.
+            # A lane holds one result until it is recorded, so slow recording slows the scanning.
             running: set[asyncio.Task[None]] = set()
             for lane in lanes:
                 while len(running) >= min(most, exchange.places or 1):

@@ -21,11 +21,10 @@ from toolgrade.cluster.messages import (
     Card,
     InvalidMessage,
     Job,
-    decode_reply,
-    largest_reply,
     not_scanned,
 )
 from toolgrade.cluster.policy import Permission
+from toolgrade.cluster.replies import ReplyReader
 from toolgrade.cluster.tasks import SEND_FAULTS, Envelope, Sender
 from toolgrade.cluster.tickets import Lapse, Tickets
 from toolgrade.errors import UserError
@@ -33,7 +32,8 @@ from toolgrade.progress import Progress
 from toolgrade.settings import Settings
 from toolgrade.version import __version__
 
-MOST_LOSSES = 3
+MOST_LOSSES = 4
+_LOSSES_OF_A_SUSPECT = 2
 _MOST_SENDS = 12
 _FAREWELL_SECONDS = 2
 
@@ -56,13 +56,13 @@ class Exchange:
     ) -> None:
         self._broker, self._redis, self._source, self._progress = broker, redis, source, progress
         self._settings = settings.cluster
-        self._largest_reply = largest_reply(settings.limits)
         self._tickets = Tickets(redis, secrets.token_hex(8), settings.cluster.lease_seconds)
+        self._reader = ReplyReader(self._tickets)
         self._sender, self._sending = Sender(broker), ThreadPoolExecutor(1)
         self._workers: list[Card] = []
         self._last_seen: dict[frozenset[Permission], float] = {}  # A worker with just these permissions.
         self._busy: Counter[str] = Counter()
-        self._out: dict[str, asyncio.Future[bytes | Lapse | None]] = {}
+        self._out: dict[str, asyncio.Future[bytes | int | Lapse]] = {}
         self._changed = asyncio.Event()
         self._suspects = asyncio.Lock()
         self._fatal: str | None = None
@@ -98,7 +98,7 @@ class Exchange:
                 losses += outcome is Lapse.LOST
                 if losses == MOST_LOSSES:
                     raise KillsWorkers
-                if outcome is Lapse.LOST and losses == MOST_LOSSES - 1:
+                if outcome is Lapse.LOST and losses == _LOSSES_OF_A_SUSPECT:
                     # All that ran beside the culprit were lost with it, so the last tries take turns.
                     await stack.enter_async_context(self._suspects)
         self._fatal = (
@@ -151,9 +151,7 @@ class Exchange:
         if isinstance(outcome, Lapse):
             return outcome
         try:
-            if outcome is None:
-                raise InvalidMessage(f"is larger than {self._largest_reply:,} bytes")
-            return decode_reply(outcome, ticket, job)
+            return await self._reader.read(ticket, outcome, job) or Lapse.RETURNED
         except InvalidMessage as error:
             self.say_once(f"A reply from worker {worker.name} was refused: it {error}.")
             return not_scanned(job, "The scanner's worker sent an invalid result.")
@@ -168,10 +166,8 @@ class Exchange:
                     await self._survey()
                     next_survey = time.monotonic() + BEAT_SECONDS / 2
                 trouble = None if self._workers else self._no_worker
-                for ticket, data in (
-                    await self._tickets.collect(self._largest_reply, BEAT_SECONDS / 2)
-                ).items():
-                    self._settle(ticket, data)
+                for ticket, reply in (await self._tickets.collect(BEAT_SECONDS / 2)).items():
+                    self._settle(ticket, reply)
             except BROKER_FAULTS as error:
                 trouble, self._workers = explain_fault(self._broker, error), []
                 await asyncio.sleep(BEAT_SECONDS / 4)
@@ -208,7 +204,7 @@ class Exchange:
             self._settle(ticket, lapse)
         self._wake()
 
-    def _settle(self, ticket: str, outcome: bytes | Lapse | None) -> None:
+    def _settle(self, ticket: str, outcome: bytes | int | Lapse) -> None:
         if (awaited := self._out.pop(ticket, None)) and not awaited.done():
             awaited.set_result(outcome)
 

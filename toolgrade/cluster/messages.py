@@ -13,7 +13,7 @@ from crawler.limits import KIB, MIB, Limits
 from crawler.packages.commands import command_target
 from crawler.scan import Step
 from crawler.snapshot import Snapshot, Source, Transport
-from crawler.strict_json import parse_json
+from crawler.strict_json import parse_json, refuse_if_crowded
 from toolgrade.cluster.policy import Permission
 
 BEAT_SECONDS = 1.0  # How often each side shows that it is alive.
@@ -138,6 +138,10 @@ def encode_reply(ticket: str, step_key: str, attempt: Attempt) -> bytes:
 
 def decode_reply(data: bytes, ticket: str, job: Job) -> Attempt:
     """The source and the target are the job's own. Raises InvalidMessage."""
+    try:  # A list and a handshake may each have json_values.
+        refuse_if_crowded(data, replace(job.limits, json_values=2 * job.limits.json_values + 10_000))
+    except ScanError:
+        raise InvalidMessage("holds more JSON values than the limit json_values allows") from None
     # The envelope is as deep as JSON-RPC's, so json_depth admits just what it admits in a scan.
     reply, step = _Reply.decode(data, largest_reply(job.limits), job.limits), job.step
     if (reply.ticket, reply.step) != (ticket, step.key):

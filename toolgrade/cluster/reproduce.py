@@ -32,8 +32,8 @@ def without_commands(attempt: Attempt) -> Attempt:
 def commands_fit(package: Package, attempt: Attempt) -> bool:
     """Whether every command line in the attempt is one that a scan of this package could have made."""
     try:
-        starts = [shlex.split(one.partition(_START_IT)[2]) for one in attempt.used if _START_IT in one]
-        if not all(_start_fits(package, words) for words in starts):
+        starts = [one.partition(_START_IT)[2] for one in attempt.used if _START_IT in one]
+        if not all(_start_fits(package, line) for line in starts):
             return False
         return not attempt.reproduce or _reproduce_fits(package, attempt.reproduce)
     except (ValueError, IndexError, ScanError):
@@ -47,7 +47,10 @@ def _reproduce_fits(package: Package, words: Sequence[str]) -> bool:
     return rest[0] == "--" and _command_fits(package, settings, rest[1:])
 
 
-def _start_fits(package: Package, words: Sequence[str]) -> bool:
+def _start_fits(package: Package, line: str) -> bool:
+    words = shlex.split(line)
+    if shlex.join(words) != line:  # A shell could read it in another way.
+        return False
     if words[0] != "env":
         return _command_fits(package, [], words)
     end = min(index for index, word in enumerate(words) if index and "=" not in word)

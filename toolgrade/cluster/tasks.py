@@ -17,6 +17,7 @@ from toolgrade.cluster.broker import Broker
 from toolgrade.cluster.connection import BROKER_FAULTS, TIMEOUT_SECONDS
 
 TASK = "toolgrade.scan"
+_NOT_A_MESSAGE = (ValueError, LookupError, TypeError, AttributeError)
 SEND_FAULTS = (KombuError, *BROKER_FAULTS)
 
 
@@ -64,7 +65,10 @@ class _App(Celery):  # type: ignore[misc]
 
     def _connection(self, url: str | None, **options: Any) -> Any:
         """Celery would let CELERY_BROKER_URL, set for some other program, win over its configuration."""
-        return super()._connection(str(self._broker), **options)
+        connection = super()._connection(str(self._broker), **options)
+        # kombu raises these for an item in the queue that is no message. It is gone, so connect again.
+        connection.connection_errors = (*connection.connection_errors, *_NOT_A_MESSAGE)
+        return connection
 
 
 def _queue(name: str) -> Any:

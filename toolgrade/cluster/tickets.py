@@ -11,7 +11,7 @@ from enum import StrEnum
 
 from redis.asyncio import Redis
 
-from crawler.limits import MIB
+from crawler.limits import KIB
 from toolgrade.cluster.connection import milliseconds, run_script
 
 
@@ -46,28 +46,26 @@ end
 """
 _COLLECT = """
 redis.call('DEL', KEYS[3])
-local replies, room = {}, tonumber(ARGV[2])
+local replies = {}
 for _, ticket in ipairs(redis.call('HKEYS', KEYS[2])) do
-  if room <= 0 then
-    redis.call('RPUSH', KEYS[3], 1)
-    redis.call('PEXPIRE', KEYS[3], 60000)
-    break
-  end
+  local size = redis.call('HSTRLEN', KEYS[2], ticket)
+  local small = size <= tonumber(ARGV[1])
   if redis.call('HDEL', KEYS[1], ticket) == 1 then
-    local size = redis.call('HSTRLEN', KEYS[2], ticket)
-    table.insert(replies, {ticket, size <= tonumber(ARGV[1]) and redis.call('HGET', KEYS[2], ticket)})
-    room = room - size
+    table.insert(replies, {ticket, small and redis.call('HGET', KEYS[2], ticket) or size})
   end
-  redis.call('HDEL', KEYS[2], ticket)
+  if small then redis.call('HDEL', KEYS[2], ticket) end
 end
 return replies
 """
 _LAPSED = """
-redis.call('PEXPIRE', KEYS[1], ARGV[1] * 2)
+for i = 1, 2 do redis.call('PEXPIRE', KEYS[i], ARGV[1] * 2) end
 local lapsed = {}
 for i = 2, #ARGV do
   local lapse, deadline = string.match(redis.call('HGET', KEYS[1], ARGV[i]) or '', '^(%a+) (%d+)$')
-  if lapse ~= 'lost' and lapse ~= 'untaken' then lapse, deadline = 'returned', 0 end
+  if lapse ~= 'lost' and lapse ~= 'untaken' then
+    redis.call('HDEL', KEYS[2], ARGV[i])
+    lapse, deadline = 'returned', 0
+  end
   -- A deadline too far ahead means that Redis's clock was set back.
   local left = tonumber(deadline) - now
   if (left < 0 or left > ARGV[1] * 2) and redis.call('HEXISTS', KEYS[2], ARGV[i]) == 0 then
@@ -77,7 +75,10 @@ for i = 2, #ARGV do
 end
 return lapsed
 """
-_BYTES_AT_ONCE = 16 * MIB
+_READ = """
+return redis.call('HSTRLEN', KEYS[2], ARGV[1]) == tonumber(ARGV[2]) and redis.call('HGET', KEYS[2], ARGV[1])
+"""
+_SMALL_REPLY = 64 * KIB
 
 
 @dataclass(frozen=True)
@@ -110,11 +111,19 @@ class Tickets:
         """A second reply, or a late one, is dropped."""
         await run_script(self.redis, _REPLY, self.keys, self._lease, ticket, data)
 
-    async def collect(self, largest: int, wait_seconds: float) -> dict[str, bytes | None]:
-        """Replies by ticket. One that is too large is None, and never leaves Redis."""
+    async def collect(self, wait_seconds: float) -> dict[str, bytes | int]:
+        """New replies by ticket. Of a large one only the size comes: it stays in Redis until `discard`."""
         await self.redis.blpop([self.keys[2]], wait_seconds)
-        replies = await run_script(self.redis, _COLLECT, self.keys, largest, _BYTES_AT_ONCE)
-        return {ticket.decode(errors="replace"): data for ticket, data in replies}
+        replies = await run_script(self.redis, _COLLECT, self.keys, _SMALL_REPLY)
+        return {ticket.decode(errors="replace"): reply for ticket, reply in replies}
+
+    async def read(self, ticket: str, size: int) -> bytes | None:
+        """A large reply; None if Redis has it no longer."""
+        data: bytes | None = await run_script(self.redis, _READ, self.keys, ticket, size)
+        return data
+
+    async def discard(self, ticket: str) -> None:
+        await self.redis.hdel(self.keys[1], ticket)
 
     async def lapsed(self, tickets: Iterable[str]) -> dict[str, Lapse]:
         """Those of them that will get no reply. They are void from now on."""

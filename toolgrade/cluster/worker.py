@@ -15,6 +15,7 @@ from redis.asyncio import Redis
 from crawler.attempt import Attempt
 from crawler.errors import Reason
 from crawler.limits import Limits
+from crawler.room import Room
 from crawler.snapshot import Source
 from toolgrade.cluster import roster
 from toolgrade.cluster.broker import Broker
@@ -65,6 +66,7 @@ class Worker:
     def __init__(self, broker: Broker, redis: Redis, policy: Policy, progress: Progress) -> None:
         self._broker, self._redis, self._progress = broker, redis, progress
         self._runner = Runner(policy, progress)
+        self._room = Room(Limits(requests_total=policy.places.get(Source.HTTP, 1)))
         host = re.sub(r"[^A-Za-z0-9._-]", "", socket.gethostname())[:60]
         self._card = Card(
             name=f"{host}-{secrets.token_hex(4)}",
@@ -149,11 +151,14 @@ class Worker:
                 return
         except BROKER_FAULTS:
             return  # The ticket lapses, and the job is sent again.
-        reply = await self._scan(envelope, tickets)
+        with self._room.claimed():
+            await self._reply(tickets, envelope.ticket, await self._scan(envelope, tickets))
+
+    async def _reply(self, tickets: Tickets, ticket: str, reply: bytes) -> None:
         deadline = time.monotonic() + tickets.lease_seconds
         while time.monotonic() < deadline:
             with suppress(*BROKER_FAULTS):
-                await tickets.reply(envelope.ticket, reply)
+                await tickets.reply(ticket, reply)
                 self._finished += 1
                 break
             await asyncio.sleep(BEAT_SECONDS / 4)
