@@ -12,7 +12,11 @@ const secret = document.querySelector("[data-secret]")?.dataset.secret;
 if (secret) history.replaceState(null, "", `manage#${secret}`);
 
 // Another management link differs only after the "#", and would not load by itself.
-window.addEventListener("hashchange", () => location.hash.startsWith("#tgm_") && location.reload());
+window.addEventListener("hashchange", () => {
+  if (!location.hash.startsWith("#tgm_")) return;
+  history.replaceState(null, "", location.href); // Or the reload would post the last form again.
+  location.reload();
+});
 
 // A request's page reloads when the request has moved on.
 const followed = document.querySelector("[data-follow]")?.dataset;
