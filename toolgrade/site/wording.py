@@ -93,7 +93,7 @@ REASONS = {
     Reason.REFUSED_ADDRESS: Explanation("Private address", "its address is not a public one", _SEND_ONE),
     Reason.NOT_SCANNED: Explanation(
         "Not scanned yet",
-        "this directory has not scanned it",
+        "this directory has not been able to scan it",
         "That is on our side, not the server’s. "
         "Anyone can ask for a scan, and its maintainers can send a snapshot.",
     ),
