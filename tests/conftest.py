@@ -1,5 +1,12 @@
+import io
+import json
+import sys
+from typing import NamedTuple
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from toolgrade.cli import main
 
 settings.register_profile(
     "seeded",
@@ -15,3 +22,29 @@ settings.load_profile("seeded")
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+class Run(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs the command line in this process, which loads the tokenizer once, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COLUMNS", raising=False)
+
+    def run(*args, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["toolgrade", *map(str, args)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as exit_info:
+            main()
+        return Run(exit_info.value.code, *capsys.readouterr())
+
+    return run
