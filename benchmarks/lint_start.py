@@ -1,20 +1,18 @@
 """`toolgrade lint FILE`, start to exit, against a script that only loads the tokenizer, tiktoken.
 
-    python benchmarks/lint_start.py [FILE] [--runs N]
-
-The target is a ratio of at most 1.3. The two are run in turn, so that a busy spell slows both.
+The two are run in turn, so that a busy spell slows both.
 """
 
-import argparse
 import json
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+from statistics import median
 
+from benchmarks.support.command import Table, make_parser
+from benchmarks.support.timing import Installation
+
+TARGET = 1.3
 LOAD = "from scoring.tokenizer import load_encoding; load_encoding()"
 # As it is installed by default, without the optional accelerator.
 LINT = "import sys; sys.modules['toktok'] = None; from toolgrade.cli import main; main()"
@@ -41,38 +39,32 @@ def typical_listing() -> str:
     return json.dumps({"tools": tools})
 
 
-def run(code: str, *arguments: str) -> tuple[float, float]:
-    """Seconds on the clock, and of CPU."""
-    started, before = time.perf_counter(), os.times()
-    subprocess.run([sys.executable, "-c", code, *arguments], stdout=subprocess.DEVNULL, check=True)
-    after = os.times()
-    return time.perf_counter() - started, sum(after[2:4]) - sum(before[2:4])
+def compare(code: Installation, path: Path, options: list[str], runs: int, table: Table) -> None:
+    commands = ([LOAD], [LINT, "lint", str(path), *options])
+    pairs = [[code.python("-c", *command) for command in commands] for _ in range(runs + 1)][1:]
+    load, lint = (median(run.seconds for run in side) for side in zip(*pairs, strict=True))
+    figures = f"{lint:.3f} s, loading alone {load:.3f} s: {lint / load:.2f} times"
+    table.judge(" ".join(["lint FILE", *options]), figures, str(TARGET), lint <= TARGET * load)
+    load, lint = (median(run.cpu_seconds for run in side) for side in zip(*pairs, strict=True))
+    if load:
+        table.row("  of CPU", f"{lint:.3f} s, loading alone {load:.3f} s: {lint / load:.2f} times")
 
 
-def compare(path: Path, options: list[str], runs: int) -> None:
-    pairs = [(run(LOAD), run(LINT, "lint", str(path), *options)) for _ in range(runs + 1)][1:]
-    name = " ".join(["lint FILE", *options])
-    for column, measure in enumerate(("clock", "CPU")):
-        load, lint = (statistics.median(pair[side][column] for pair in pairs) for side in (0, 1))
-        if load:  # Windows does not report a child's CPU time.
-            print(f"{name:30} {measure:6} load {load:.3f} s   lint {lint:.3f} s   ratio {lint / load:.2f}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def main() -> int:
+    parser = make_parser("lint_start", __doc__)
     parser.add_argument("file", nargs="?", type=Path, help="a snapshot (default: ten generated tools)")
     parser.add_argument("--runs", type=int, default=21, help="of each side; the median is shown")
     options = parser.parse_args()
+    table = Table()
     with tempfile.TemporaryDirectory() as folder:
-        # An installed package has its bytecode; the first, uncounted run of each side writes it here.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = folder
-        path = options.file or Path(folder, "tools.json")
+        code = Installation(Path(folder))
+        path = options.file.resolve() if options.file else Path(folder, "tools.json")
         if options.file is None:
             path.write_text(typical_listing(), encoding="utf-8")
-        compare(path, [], options.runs)
-        compare(path, ["--max-tokens", "1000000"], options.runs)  # An option that needs the full parser.
+        for more in ([], ["--max-tokens", "1000000"]):  # That option needs the full parser.
+            compare(code, path, more, options.runs, table)
+    return table.exit_status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

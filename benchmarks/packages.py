@@ -1,11 +1,8 @@
 """Scans the servers of toolgrade/data/packages.json from their entries alone.
 
-    python benchmarks/packages.py [--sandbox podman] [--start-seconds 120] [WORD...]
-
 Needs npm, a sandbox and the package indexes. Exits 1 if a full run scores fewer than 25.
 """
 
-import argparse
 import asyncio
 import hashlib
 import json
@@ -15,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.support.command import Table, make_parser
 from crawler.attempt import Attempt
 from crawler.entry import Package
 from crawler.limits import Limits
@@ -50,7 +48,7 @@ async def scan_all(packages: list[Package], limits: Limits, sandbox: str, cache:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser("packages", __doc__)
     parser.add_argument("words", nargs="*", help="scan only packages whose name holds one of these")
     parser.add_argument("--sandbox", default="auto")
     parser.add_argument("--start-seconds", type=float, default=Limits().start_seconds)
@@ -59,11 +57,15 @@ def main() -> int:
     packages = [parse_entry(entry).packages[0] for entry in json.loads(ENTRIES.read_bytes())]
     chosen = [each for each in packages if any(word in each.identifier for word in options.words or [""])]
     limits = Limits(start_seconds=options.start_seconds)
-    started = time.monotonic()
+    table, started = Table(), time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         scored = asyncio.run(scan_all(chosen, limits, options.sandbox, options.cache or Path(folder)))
-    print(f"\n{scored} of {len(chosen)} listed their tools, in {time.monotonic() - started:.0f} s.")
-    return int(scored < TARGET and not options.words)
+    figures = f"{scored} of {len(chosen)}, in {time.monotonic() - started:.0f} s"
+    if options.words:
+        table.row("listed their tools", figures)
+    else:
+        table.judge("listed their tools", figures, str(TARGET), scored >= TARGET)
+    return table.exit_status
 
 
 if __name__ == "__main__":
