@@ -33,13 +33,13 @@ async def test_a_duplicate_or_stray_reply_does_no_harm(tmp_path):
 
 async def test_a_scan_that_kills_workers_ends_and_takes_no_other_with_it(tmp_path):
     entries = on_many_hosts(5)
-    deadly, tries, running = entries[0].remotes[0], Counter(), []
+    deadly, tries, running = entries[0].remotes[0].url, Counter(), []
 
     async def script(order):
-        tries[order.job.remote] += 1
+        tries[order.job.remote.url] += 1
         running.append(order)
         await asyncio.sleep(0.1)
-        crashed = tries[order.job.remote] < 3 or any(one.job.remote == deadly for one in running)
+        crashed = tries[order.job.remote.url] < 3 or any(one.job.remote.url == deadly for one in running)
         await asyncio.sleep(0.1)
         running.remove(order)
         await (order.die() if crashed else order.reply())
