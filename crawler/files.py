@@ -8,6 +8,7 @@ from crawler.errors import Reason, ScanError
 from crawler.limits import Limits
 from crawler.pasted import find_values
 from crawler.snapshot import HANDSHAKE_KEYS, Snapshot
+from crawler.strict_json import check_value_count, count_values, refuse_if_crowded
 from crawler.text import decode_text
 
 Notify = Callable[[str], None]
@@ -64,6 +65,8 @@ def parse_snapshot(data: bytes, limits: Limits, notify: Notify | None = None) ->
         raise ScanError(Reason.TOO_LARGE, detail)
     try:
         text = decode_text(data)
+        if text.lstrip().startswith(("{", "[")):  # In YAML or prose, a comma need not begin a value.
+            refuse_if_crowded(text.encode(errors="replace"), limits)
         values = find_values(text, limits)
     except ValueError as error:
         raise ScanError(Reason.NOT_MCP, f"The file cannot be read: {error}.") from None
@@ -74,6 +77,8 @@ def parse_snapshot(data: bytes, limits: Limits, notify: Notify | None = None) ->
     if len(snapshot.tools) > limits.tools:
         detail = f"The file lists more than {limits.tools:,} tools (the limit tools)."
         raise ScanError(Reason.TOO_LARGE, detail)
+    if len(data) > limits.json_values:
+        check_value_count(count_values(snapshot.tools), limits)
     if snapshot.capture:
         return snapshot  # A dump is what the server sent, faults and all.
     tools = [_as_on_the_wire(tool) for tool in snapshot.tools]

@@ -6,7 +6,7 @@ from typing import Any
 
 from crawler.errors import Reason, ScanError
 from crawler.limits import Limits
-from crawler.strict_json import parse_json
+from crawler.strict_json import parse_json, refuse_if_crowded
 
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
@@ -78,6 +78,7 @@ def encode(message: Message) -> bytes:
 
 def decode(data: bytes, limits: Limits) -> list[Message]:
     """The messages in one body, event or line. Raises ValueError if it is not JSON."""
+    refuse_if_crowded(data, limits)
     try:
         value = parse_json(data, limits)
     except UnicodeDecodeError:

@@ -20,6 +20,10 @@ class Limits:
     tools: int = _limit(10_000, "Tools in one listing.")
     pages: int = _limit(200, "Pages in one listing.")
     json_depth: int = _limit(128, "Nesting of any JSON that is read.")
+    json_values: int = _limit(1_000_000, "JSON values in one tools/list, all pages.")
+    held_bytes: int = _limit(
+        256 * MIB, "Memory for replies not yet recorded; past it, large ones take turns."
+    )
     http_seconds: float = _limit(30.0, "One HTTP scan, start to end.")
     redirects: int = _limit(3, "Redirects followed for one request.")
     stray_messages: int = _limit(1_000, "Other messages that a server sends over HTTP before a reply.")

@@ -7,6 +7,7 @@ from typing import Any
 from crawler.errors import Reason, ScanError
 from crawler.jsonrpc import Reply
 from crawler.limits import Limits
+from crawler.strict_json import check_value_count, count_values
 
 
 @dataclass
@@ -16,6 +17,7 @@ class Listing:
     repeated_cursor: bool = False
     notes: list[str] = field(default_factory=list)
     _size: int = 0
+    _values: list[int] = field(default_factory=list)  # Of each page, once there could be too many.
     _cursors: set[str] = field(default_factory=set)
     _names: set[str] = field(default_factory=set)
     _definitions: set[str] = field(default_factory=set)
@@ -32,6 +34,9 @@ class Listing:
         self._size += reply.size
         if self._size > limits.list_bytes:
             raise _too_large(f"is larger than {limits.list_bytes:,} bytes (the limit list_bytes)")
+        if self._size > limits.json_values:
+            self._values += map(count_values, [*self.results[len(self._values) :], result])
+            check_value_count(sum(self._values), limits)
         self._check_count(len(result["tools"]), limits)
         self.results.append(result)
 

@@ -2,10 +2,14 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from crawler.errors import Reason, ScanError
 from crawler.limits import Limits
+
+_VALUE_MARKS = (b",", b"[", b"{")
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 def parse_json(data: bytes | str, limits: Limits) -> Any:
@@ -24,15 +28,42 @@ def parse_json(data: bytes | str, limits: Limits) -> Any:
 def check_depth(value: object, limits: Limits) -> None:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limits.json_depth):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
+        level = _containers_in(level)
         if not level:
             return
     raise _too_deep(limits)
+
+
+def refuse_if_crowded(data: bytes, limits: Limits) -> None:
+    """Call it before parsing: a tiny value takes some thirty times its length in memory."""
+    if len(data) <= limits.json_values or 1 + sum(map(data.count, _VALUE_MARKS)) <= limits.json_values:
+        return
+    bare, strings = _STRING.subn(b"0", data, count=2 * limits.json_values + 1)
+    values = 1 + sum(map(bare.count, _VALUE_MARKS)) - bare.count(b"[]") - bare.count(b"{}")
+    check_value_count(max(values, (strings + 1) // 2), limits)  # At most every other string is a key.
+
+
+def count_values(value: object) -> int:
+    count, level = 1, [value] if isinstance(value, dict | list) else []
+    while level:
+        count += sum(map(len, level))
+        level = _containers_in(level)
+    return count
+
+
+def check_value_count(count: int, limits: Limits) -> None:
+    if count > limits.json_values:
+        detail = f"The JSON holds more than {limits.json_values:,} values (the limit json_values)."
+        raise ScanError(Reason.TOO_LARGE, detail)
+
+
+def _containers_in(level: list[Any]) -> list[Any]:
+    return [
+        child
+        for parent in level
+        for child in (parent.values() if isinstance(parent, dict) else parent)
+        if isinstance(child, (dict, list))
+    ]
 
 
 def _too_deep(limits: Limits) -> ScanError:

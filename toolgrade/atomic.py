@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 TEMPORARY_SUFFIX = ".toolgrade-tmp"  # What a killed process can leave behind.
@@ -14,6 +15,23 @@ def write_file(path: Path, data: bytes, *, durable: bool = False) -> bool:
     """
     if _holds(path, data):
         return False
+    try:
+        _replace(path, data, durable)
+    except FileNotFoundError:
+        _replace(path, data, durable)  # Another process took our temporary file for a leftover.
+    return True
+
+
+def remove_leftovers(folder: Path) -> None:
+    """The temporary files of killed writers, at any depth. A live writer notices, and starts again."""
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            if name.endswith(TEMPORARY_SUFFIX):
+                with suppress(OSError):
+                    Path(parent, name).unlink()
+
+
+def _replace(path: Path, data: bytes, durable: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{secrets.token_hex(8)}{TEMPORARY_SUFFIX}")
     try:
@@ -23,10 +41,11 @@ def write_file(path: Path, data: bytes, *, durable: bool = False) -> bool:
                 file.flush()
                 os.fsync(file.fileno())
         temporary.replace(path)
-    except BaseException:
+    except BaseException as error:
         temporary.unlink(missing_ok=True)
+        if isinstance(error, OSError):
+            error.filename, error.filename2 = str(path), None  # A failed write names none, or the temporary.
         raise
-    return True
 
 
 def _holds(path: Path, data: bytes) -> bool:

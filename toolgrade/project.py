@@ -11,7 +11,7 @@ from toolgrade.errors import UserError
 from toolgrade.progress import Progress
 from toolgrade.settings import Settings
 from toolgrade.settings_file import load_settings
-from toolgrade.store import Store, open_store
+from toolgrade.store import Store, StoreError, open_store
 from toolgrade.store.snapshots import Snapshots
 from toolgrade.version import __version__
 
@@ -20,6 +20,14 @@ SETTINGS_FILE = "toolgrade.yaml"
 
 class ProjectBusy(UserError):
     """Another process is crawling this project."""
+
+
+def resolve_path(path: Path | str, folder: Path) -> Path:
+    """As a user wrote it: from `folder`, or from a home folder."""
+    try:
+        return (folder / Path(path).expanduser()).resolve()
+    except (RuntimeError, ValueError) as error:
+        raise UserError(f"{str(path)!r} is not a usable path: {str(error).rstrip('.')}.") from None
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ class Project:
 
     @classmethod
     def open(cls, folder: Path | str) -> "Project":
-        root = Path(folder).expanduser().resolve()
+        root = resolve_path(folder, Path())
         if not root.is_dir():
             raise UserError(f"{folder} is not a folder. `toolgrade init {folder}` starts a project there.")
         if not (root / SETTINGS_FILE).exists() and (root / "toolgrade.yml").exists():
@@ -68,6 +76,7 @@ class Project:
     @contextmanager
     def store(self) -> Iterator[Store]:
         """A connection of its own, for this thread. The database is made or migrated as needed."""
+        self._refuse_emptied_database()
         with open_store(self.database, self._lock("migrate")) as store:
             yield store
 
@@ -99,6 +108,15 @@ class Project:
             yield
         finally:
             lock.release()
+
+    def _refuse_emptied_database(self) -> None:
+        """SQLite would take it for a new one, and every removed server would be published again."""
+        emptied = self.database.exists() and not self.database.stat().st_size
+        if emptied and (self.snapshots.root / "captured").exists():
+            raise StoreError(
+                f"{self.database} is empty, but this project has been updated before. Restore it from a "
+                "backup, or delete it to start again without the history, the requests and the removals."
+            )
 
     def _lock(self, purpose: str) -> FileLock:
         return FileLock(self.work / f"{purpose}.lock")

@@ -9,6 +9,7 @@ import httpx
 
 from crawler.errors import Reason, ScanError
 from crawler.http.faults import Dropped, network_error
+from crawler.room import current_claim
 
 _PIECE = 64 * 1024
 _LINGER_SECONDS = 0.05
@@ -42,11 +43,11 @@ class Response:
             chunk, self._peeked = self._peeked, b""
             return chunk
         if self._encoding in ("", "identity", "none", "utf-8"):
-            return await self._receive()
+            return _held(await self._receive())
         if self._encoding not in ("gzip", "x-gzip", "deflate"):
             detail = "The server's reply uses a content encoding that was not asked for."
             raise ScanError(Reason.PROTOCOL_ERROR, detail)
-        return await self._inflate()
+        return _held(await self._inflate())
 
     async def first_byte(self) -> bytes:
         """The first byte that is not white space or a UTF-8 byte order mark. It is not used up."""
@@ -106,3 +107,9 @@ class Response:
         if size > self._max_bytes:
             limit = f"{self._max_bytes:,} bytes (the limit {self._limit_name})"
             raise ScanError(Reason.TOO_LARGE, f"The server's reply is larger than {limit}.")
+
+
+def _held(chunk: bytes) -> bytes:
+    if claim := current_claim.get():
+        claim.add(chunk)
+    return chunk

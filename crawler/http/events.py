@@ -9,7 +9,9 @@ from collections import deque
 from dataclasses import dataclass
 
 from crawler.http.body import Response
-from crawler.limits import KIB
+from crawler.limits import KIB, MIB
+
+_MOST_VALUES_TO_GUESS = 2_000_000  # A guess builds them all in memory. Past this, the event must be closed.
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ class EventParser:
         if size > self._guess_budget:
             return []
         self._guess_budget -= size
+        if size > MIB and sum(map((self._data + self._line).count, b",[{")) > _MOST_VALUES_TO_GUESS:
+            return []
         pending = self._data + self._line[5:].removeprefix(b" ") if in_data_line else self._data
         try:
             json.loads(pending.decode("utf-8", "replace"), parse_int=str)

@@ -128,6 +128,11 @@ class RegistryClient:
     def _read(self, response: httpx.Response) -> Page:
         limits, body = self._limits, bytearray()
         deadline = time.monotonic() + limits.registry_seconds
+        if len(response.headers.get_list("content-encoding", split_commas=True)) > 1:
+            # httpx inflates a chunk whole, and each layer can multiply it by a thousand.
+            raise RegistryError(
+                "a page is compressed more than once, so the limit registry_bytes cannot hold"
+            )
         for chunk in response.iter_bytes():
             body += chunk
             if len(body) > limits.registry_bytes:

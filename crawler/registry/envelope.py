@@ -2,6 +2,8 @@
 
 from typing import Any
 
+_LONGEST_CURSOR = 4096
+
 
 class RegistryError(Exception):
     """A registry could not be read. The message is a clause: "it answered HTTP 503"."""
@@ -18,4 +20,7 @@ def items_in(document: object) -> list[Any] | None:
 def next_cursor(document: object) -> str | None:
     metadata = document.get("metadata") if isinstance(document, dict) else None
     cursor = metadata.get("nextCursor") or metadata.get("next_cursor") if isinstance(metadata, dict) else None
-    return str(cursor) if cursor else None
+    text = str(cursor or "")
+    if len(text) > _LONGEST_CURSOR or any("\ud800" <= letter <= "\udfff" for letter in text):
+        raise RegistryError("it gives a cursor that no URL can hold")
+    return text or None

@@ -5,8 +5,8 @@ It needs the `fuzz` extra. An input that breaks a target is saved under finds/, 
 
 import argparse
 import hashlib
+import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,21 +14,28 @@ import traceback
 from importlib import import_module
 from pathlib import Path
 
+import atheris
+
 from tests.fuzz.mutation import mutate_json
 from tests.fuzz.seeds import FINDS, SEEDS
 
 SLOW_SECONDS = 3  # Of CPU, for a few kilobytes under instrumentation.
 
 
-def fuzz(name, seconds, seed, corpus):
-    """Never returns. It goes on after a find, so that one fault hides no other."""
-    import atheris
-
+def instrumented(names):
     with atheris.instrument_imports(include=["crawler", "scoring", "toolgrade"]):
-        target = getattr(import_module("tests.fuzz.targets"), name)
-        for number, data in enumerate(SEEDS[name]):
-            target(data)  # Also brings in what is imported lazily.
-            (corpus / f"seed-{number}").write_bytes(data)
+        targets = {name: getattr(import_module("tests.fuzz.targets"), name) for name in names}
+        for name, target in targets.items():
+            target(SEEDS[name][0])  # Brings in what is imported lazily.
+    return targets
+
+
+def fuzz(name, target, seconds, seed, scratch):
+    """Never returns. It goes on after a find, so that one fault hides no other."""
+    (corpus := scratch / "corpus").mkdir()
+    for number, data in enumerate(SEEDS[name]):
+        (corpus / f"seed-{number}").write_bytes(data)
+    tempfile.tempdir = str(scratch)
     deadline, kinds, runs = time.process_time() + seconds, set(), 0
 
     def keep(kind, data):
@@ -67,22 +74,17 @@ def main():
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"Any of {', '.join(SEEDS)}.")
     parser.add_argument("--seconds", type=float, default=60, help="CPU time for each target.")
     parser.add_argument("--seed", type=int, default=1, help="Another seed tries other inputs.")
-    parser.add_argument("--corpus", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.targets) - set(SEEDS):
         parser.error(f"no target is named {min(unknown)}; choose from {', '.join(SEEDS)}")
-    if options.corpus:
-        fuzz(options.targets[0], options.seconds, options.seed, options.corpus)
     failed = False
-    for name in options.targets or SEEDS:  # libFuzzer runs once in a process.
-        with tempfile.TemporaryDirectory() as corpus:
-            flags = [f"--seconds={options.seconds}", f"--seed={options.seed}", f"--corpus={corpus}"]
-            command = [sys.executable, "-m", "tests.fuzz", name, *flags]
-            environment = {**os.environ, "TMPDIR": corpus}
-            child = subprocess.run(command, env=environment, stderr=subprocess.PIPE, check=False)
-        if child.returncode:
-            failed = True
-            sys.stderr.write(child.stderr[-2000:].decode(errors="replace"))
+    for name, target in instrumented(options.targets or SEEDS).items():
+        with tempfile.TemporaryDirectory() as scratch:
+            arguments = (name, target, options.seconds, options.seed, Path(scratch))
+            child = multiprocessing.get_context("fork").Process(target=fuzz, args=arguments)
+            child.start()  # libFuzzer runs once in a process.
+            child.join()
+        failed |= child.exitcode != 0
     sys.exit(failed)
 
 

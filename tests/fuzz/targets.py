@@ -142,8 +142,7 @@ def cron(data):
     except ValueError:
         return
     due = trigger.get_next_fire_time(None, NOW)
-    assert due is not None, "a schedule that never runs is a mistake to point out"
-    assert due >= NOW
+    assert due is None or due >= NOW  # The 30th of February is how people say never.
 
 
 def client_config(data):

@@ -65,7 +65,7 @@ def _codex_servers(text: str) -> dict[str, Any]:
 
     try:
         return _table(tomllib.loads(text), "mcp_servers")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:  # An overlong integer is no TOMLDecodeError.
         place = re.search(r"line \d+, column \d+|end of document", str(error))
         raise UserError(f"The configuration is not valid TOML{f' at {place[0]}' if place else ''}.") from None
 

@@ -75,6 +75,10 @@ class Servers:
             changes.append((row["name"], rows.change_from(row), rows.change_from(before) if before else None))
         return changes
 
+    def count_changes(self) -> int:
+        """In the histories of all servers, hidden ones too. It only grows."""
+        return int(next(self._db.rows("SELECT count(*) FROM history"))[0])
+
     def tally(self) -> Counter[tuple[str, str | None]]:
         """How many servers have each status and reason."""
         query = "SELECT status, reason, count(*) FROM published GROUP BY 1, 2"
@@ -139,10 +143,14 @@ class Servers:
         """Have an interrupted crawl scan this server again when it resumes."""
         self._db.run("UPDATE servers SET crawl = NULL WHERE name = ?", [name])
 
-    def in_scan_order(self) -> list[tuple[str, str, str | None]]:
-        """Name, registry and the crawl that last reached it; the longest unscanned first."""
-        query = "SELECT name, registry, crawl FROM published ORDER BY scanned_at, name"
-        return [(name, registry, crawl) for name, registry, crawl in self._db.rows(query)]
+    def in_scan_order(self, now: str) -> list[tuple[str, str, str | None]]:
+        """Name, registry and the crawl that last reached it; the longest unscanned first.
+
+        A scan dated after `now` was made before the clock was set back, so it is the older one.
+        """
+        order = "scanned_at IS NOT NULL, scanned_at <= ?, scanned_at, name"
+        found = self._db.rows(f"SELECT name, registry, crawl FROM published ORDER BY {order}", [now])
+        return [(name, registry, crawl) for name, registry, crawl in found]
 
     def is_removed(self, name: str) -> bool:
         return self._db.row("SELECT 1 FROM removals WHERE name = ?", [name]) is not None

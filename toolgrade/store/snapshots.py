@@ -34,6 +34,13 @@ class Snapshots:
         write_file(self.captured_path(digest), data, durable=True)
         return digest
 
+    def restore(self, digest: str, copy: bytes) -> bool:
+        """False, and nothing is written, unless `copy` is that very snapshot."""
+        whole = hashlib.sha256(copy).hexdigest() == digest
+        if whole:
+            write_file(self.captured_path(digest), copy, durable=True)
+        return whole
+
     def read(self, digest: str) -> bytes:
         """The file's bytes, which are also the page's snapshot.json. Raises SnapshotDamaged."""
         path = self.captured_path(digest)

@@ -1,4 +1,4 @@
-"""Scans the listed servers: first those that need no network, then remotes, then packages."""
+"""Scans the listed servers: remotes, then packages. Those that need no network are settled alongside."""
 
 import asyncio
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from toolgrade.update.dispatch import Dispatcher, for_each
 from toolgrade.update.outage import OutageWatch
 from toolgrade.update.plan import due_steps
 from toolgrade.update.recorder import Recorder
-from toolgrade.update.verdict import Scan, next_record
+from toolgrade.update.verdict import Scan, latest_tries, next_record
 
 
 @dataclass
@@ -36,6 +36,7 @@ class _Job:
     steps: list[Step]  # Those still to try.
     has_file: bool
     answered_before: bool
+    planned_from: dict[str, str] | None
     attempts: dict[str, Attempt] = field(default_factory=dict)
 
     def steps_from(self, source: Source) -> list[Step]:
@@ -88,7 +89,8 @@ class Crawler:
                 steps = due_steps(record, sources, snapshots, now, asked=asked)
                 has_file = Source.FILE in sources and snapshots.find_submitted(name) is not None
                 answered = any(one.source is Source.HTTP and one.connected for one in record.attempts)
-                jobs.append(_Job(name, record.entry.trusted, steps, has_file, answered))
+                tries = None if asked or not steps else latest_tries(record)
+                jobs.append(_Job(name, record.entry.trusted, steps, has_file, answered, tries))
                 counted += bool(steps or has_file)
         return jobs
 
@@ -111,9 +113,18 @@ class _Run:
         return self._report
 
     async def _phases(self, jobs: list[_Job]) -> None:
+        settling = partial(
+            for_each, [job for job in jobs if not job.steps], self._settle_aside, 2 * core_count()
+        )
+        await for_each([settling, partial(self._scan, jobs)], lambda phase: phase(), 2)
+
+    async def _settle_aside(self, job: _Job) -> None:
+        await self._settle(job)
+        await asyncio.sleep(0)  # Most have nothing to wait for, and thousands in a row would stall the scans.
+
+    async def _scan(self, jobs: list[_Job]) -> None:
         remote = [job for job in jobs if job.steps_from(Source.HTTP)]
         local = [job for job in jobs if job.steps and not job.steps_from(Source.HTTP)]
-        await for_each([job for job in jobs if not job.steps], self._settle, 2 * core_count())
         if remote:
             local += await self._scan_remotes({job.name: job for job in remote})
         if local:
@@ -158,7 +169,8 @@ class _Run:
 
     async def _settle(self, job: _Job) -> None:
         crawler, project = self._crawler, self._crawler.project
-        scan = Scan(job.attempts, Source.FILE in project.settings.sources, clock.stamp(crawler.now()))
+        reads_file = Source.FILE in project.settings.sources
+        scan = Scan(job.attempts, reads_file, clock.stamp(crawler.now()), job.planned_from)
         job.attempts = {}  # Or the job would hold its snapshot until the crawl ends.
         scanned = bool(scan.attempts or job.has_file)
 

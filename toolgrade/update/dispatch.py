@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol, TypeVar
 
 from crawler.attempt import Attempt
@@ -12,6 +13,7 @@ from crawler.entry import Entry
 from crawler.guard import AddressGuard
 from crawler.packages import PackageScanner
 from crawler.remotes import RemoteScanner, remote_host, remote_url
+from crawler.room import Room
 from crawler.scan import Scanner
 from toolgrade.progress import Progress
 from toolgrade.project import Project
@@ -55,11 +57,20 @@ class LocalDispatcher:
         )
         try:
             async with RemoteScanner(limits, guard, self.project.user_agent, expected=expected) as remotes:
-                scanner = Scanner(remotes, packages)
+                scanner, room = Scanner(remotes, packages), Room(limits)
+                places = asyncio.Semaphore(at_once)
+
+                async def scan_one(turn: asyncio.Lock, entry: Entry) -> None:
+                    async with places:
+                        with room.claimed():
+                            async with turn:
+                                attempts = await scanner.scan(entry)
+                            await deliver(entry.name, attempts)
 
                 async def drain(lane: list[Entry]) -> None:
-                    for entry in lane:
-                        await deliver(entry.name, await scanner.scan(entry))
+                    # A long lane decides when the crawl ends, so it scans on while its results queue.
+                    unrecorded = 1 + at_once * len(lane) // len(entries)
+                    await for_each(lane, partial(scan_one, asyncio.Lock()), unrecorded)
 
                 await for_each(lanes, drain, at_once)
         finally:

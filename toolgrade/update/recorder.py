@@ -15,7 +15,6 @@ from toolgrade.store.snapshots import SnapshotDamaged
 Revise = Callable[[ServerRecord], ServerRecord]  # Must pickle.
 
 _WORTH_PROCESSES = 100  # Fewer servers are scored before worker processes could start.
-_CRASHES_ALLOWED = 2
 
 
 class Recorder:
@@ -23,6 +22,8 @@ class Recorder:
         self._store, self._progress = store, progress
         self._in_processes = expected >= _WORTH_PROCESSES and core_count() > 1
         self._executor = self._new_executor()
+        self._spare: Executor | None = None
+        self._alone = asyncio.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -30,7 +31,8 @@ class Recorder:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        self._executor.shutdown(cancel_futures=True)
+        for executor in filter(None, (self._executor, self._spare)):
+            executor.shutdown(cancel_futures=True)
 
     async def record(
         self, name: str, revise: Revise, *, heavy: bool, also: Callable[[], None] = lambda: None
@@ -47,6 +49,11 @@ class Recorder:
             except SnapshotDamaged as error:
                 self._progress.note(f"{name} keeps its last result: {error}. Its next scan repairs the file.")
                 return None
+            except (BrokenExecutor, MemoryError):
+                self._progress.note(
+                    f"{name} could not be scored, perhaps for lack of memory, and keeps its last result."
+                )
+                return None
             except Exception as error:
                 self._progress.note(f"{name} could not be scored, and keeps its last result: {error!r}.")
                 return None
@@ -59,17 +66,21 @@ class Recorder:
                 return before, after
         return None
 
-    async def _elsewhere(self, revise: Revise, record: ServerRecord, crashes: int = 0) -> ServerRecord:
-        executor = self._executor
+    async def _elsewhere(self, revise: Revise, record: ServerRecord) -> ServerRecord:
+        executor, loop = self._executor, asyncio.get_running_loop()
         try:
-            return await asyncio.get_running_loop().run_in_executor(executor, revise, record)
+            return await loop.run_in_executor(executor, revise, record)
         except BrokenExecutor:
-            # One killed worker fails all that was queued, so the others get another go.
             if executor is self._executor:
                 self._executor = self._new_executor()
-            if crashes == _CRASHES_ALLOWED:
+        # One killed worker fails all that was queued. One at a time, only the cause can fail again.
+        async with self._alone:
+            self._spare = self._spare or process_pool(1)
+            try:
+                return await loop.run_in_executor(self._spare, revise, record)
+            except BrokenExecutor:
+                self._spare = None
                 raise
-            return await self._elsewhere(revise, record, crashes + 1)
 
     def _new_executor(self) -> Executor:
         return process_pool() if self._in_processes else ThreadPoolExecutor(1)

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from toolgrade.errors import UserError
-from toolgrade.project import Project
+from toolgrade.project import Project, resolve_path
 from toolgrade.settings import RegistrySettings
 
 OFFICIAL_URL = "https://registry.modelcontextprotocol.io"
@@ -60,7 +60,7 @@ def _resolve(setting: RegistrySettings, folder: Path, project: Project) -> Regis
         return StarterRegistry()
     if value.lower().startswith(("http://", "https://")):
         return ApiRegistry(_checked_url(value), setting.auth_header, setting.auth_env)
-    path = (folder / Path(value).expanduser()).resolve()
+    path = resolve_path(value, folder)
     inside = path.is_relative_to(project.root)
     return FileRegistry(f"./{path.relative_to(project.root).as_posix()}" if inside else str(path), path)
 

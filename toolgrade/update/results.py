@@ -32,7 +32,7 @@ def with_result(
     """`recaptured` moves the capture date even if the surface is the same: a correction was applied."""
     assert shown.snapshot and shown.surface_hash
     old, version = record.result, record.entry.version
-    at = _not_before_history(record, at)
+    now, at = at, _not_before_history(record, at)
     if old is None or old.surface_hash != shown.surface_hash:
         result = Result(
             snapshot=shown.snapshot,
@@ -54,7 +54,7 @@ def with_result(
     )
     if recaptured:
         result = replace(result, captured_at=at, version=version)
-    elif shown.source is not Source.FILE and shown.at and shown.at >= old.captured_at:
+    elif shown.source is not Source.FILE and shown.at and shown.at >= min(old.captured_at, now):
         result = replace(result, version=version)
     if shown.snapshot == old.snapshot:
         return replace(record, result=result)

@@ -31,10 +31,11 @@ def close_crawl(store: Store) -> None:
 
 
 def unreached(
-    store: Store, registries: Collection[str] | None, crawl_id: str | None
+    store: Store, registries: Collection[str] | None, crawl_id: str | None, now: datetime
 ) -> tuple[list[str], int]:
     """The names that this crawl has yet to scan, the longest unscanned first, and how many it has done."""
-    servers = [row for row in store.servers.in_scan_order() if registries is None or row[1] in registries]
+    ordered = store.servers.in_scan_order(stamp(now))
+    servers = [row for row in ordered if registries is None or row[1] in registries]
     names = [name for name, _, last in servers if crawl_id is None or last != crawl_id]
     return names, len(servers) - len(names)
 

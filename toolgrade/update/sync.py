@@ -79,8 +79,7 @@ class Mirror:
             registry.id, limits, self.project.user_agent, credentials=registry.credentials(), pauses=()
         )
         with closing(client), suppress(RegistryError):
-            number = self.store.catalogue.state(registry.id).pass_number
-            self._reread(client, name, number, SyncReport(registry.id))
+            self._reread(client, name, SyncReport(registry.id))
 
     def _sync_file(self, registry: Registry, report: SyncReport, advance: Advance) -> None:
         if isinstance(registry, FileRegistry):
@@ -127,7 +126,7 @@ class Mirror:
                 if not state.pass_is_full:
                     # Deleting the latest version promotes another, which no incremental pass would show.
                     for name in self.store.catalogue.with_deletions(registry.id, state.pass_number):
-                        self._reread(client, name, state.pass_number, report)
+                        self._reread(client, name, report)
             except RegistryError as error:
                 if not isinstance(error, RegistryUnavailable):  # Resuming would only meet it again.
                     self.store.catalogue.save_state(
@@ -141,7 +140,8 @@ class Mirror:
         now = self.now()
         age = now - clock.parse_stamp(state.full_at) if state.full_at else timedelta.max
         period = timedelta(days=self.project.settings.schedule.full_sync_days)
-        full = self.full or self.prune or not timedelta(0) <= age < period
+        set_back = age < timedelta(0) or (state.updated_since or "") > clock.stamp(now)
+        full = self.full or self.prune or set_back or age >= period
         if state.pass_started_at and (state.pass_is_full or not full):
             return state
         return replace(
@@ -158,10 +158,12 @@ class Mirror:
             self.store.catalogue.save_state(report.registry, state)
         report.items += len(items)
 
-    def _reread(self, client: RegistryClient, name: str, pass_number: int, report: SyncReport) -> None:
+    def _reread(self, client: RegistryClient, name: str, report: SyncReport) -> None:
         items = [item for item in self._parsed(client.versions(name), report) if item.entry.name == name]
         with self.store.write():
-            self.store.catalogue.put(report.registry, items, pass_number)
+            # Read here: under an older number, a pass that began meanwhile would drop these as unseen.
+            number = self.store.catalogue.state(report.registry).pass_number
+            self.store.catalogue.put(report.registry, items, number)
 
     def _finish(self, state: SyncState, report: SyncReport) -> None:
         catalogue, registry = self.store.catalogue, report.registry

@@ -29,6 +29,13 @@ class Scan:
     attempts: Mapping[str, Attempt]  # By `Step.key`.
     reads_file: bool
     at: str
+    # `latest_tries` when the run was planned. None if its attempts stand whatever happened since.
+    planned_from: Mapping[str, str] | None = None
+
+
+def latest_tries(record: ServerRecord) -> dict[str, str]:
+    """For each source, a value that changes when it is scanned again."""
+    return {one.key: f"{one.at} {one.failures} {one.snapshot}" for one in record.attempts if one.at}
 
 
 def next_record(record: ServerRecord, scan: Scan, snapshots: Snapshots, limits: Limits) -> ServerRecord:
@@ -50,9 +57,16 @@ def next_record(record: ServerRecord, scan: Scan, snapshots: Snapshots, limits: 
 
 def _live_attempts(record: ServerRecord, scan: Scan, snapshots: Snapshots) -> list[Tried]:
     earlier = {tried.key: tried for tried in record.attempts}
-    attempts = []
+    attempts, latest = [], latest_tries(record)
     for step in steps_of(record.entry):
         fresh, last = scan.attempts.get(step.key), earlier.get(step.key)
+        if scan.planned_from is not None and latest.get(step.key) not in (
+            None,
+            scan.planned_from.get(step.key),
+        ):
+            fresh = (
+                None  # Someone had it re-scanned meanwhile. Ours may be hours older, waiting for a package.
+            )
         known = last is not None and last.reason is not Reason.NOT_SCANNED
         # A fault on our side says nothing new about the server.
         if fresh and not (known and fresh.reason is Reason.NOT_SCANNED):
