@@ -32,7 +32,7 @@ PAGES = ("", "servers/com.example/weather/", "check")
 IDLE_SECONDS = 8
 HEAVY_CHECKS = 4
 HEAVY_TOOLS = [
-    tool(f"get_record_{number}", f"Gives record {number} of the set. " * 10) for number in range(500)
+    tool(f"get_record_{number}", f"Gives record {number} of the set. " * 10) for number in range(1000)
 ]
 SLOWER_AT_MOST = 2.0  # Times the idle median. Noise on a shared machine is not far below it.
 

@@ -166,7 +166,8 @@ def test_the_domain_token_is_judged_and_not_kept(network, target, answer, status
 
 
 def test_a_heavy_list_is_judged_in_another_process_that_the_deadline_can_end(network, monkeypatch):
-    tools = [tool(f"get_{number}", f"Gives record {number}. " * 50) for number in range(300)]
+    tools = TOOLS
+    monkeypatch.setattr("toolgrade.check.run._HEAVY_BYTES", 500)
     monkeypatch.setattr("toolgrade.check.result.measure", None)  # This process could not judge it.
     with raw_server(mcp_script(tools)) as server:
         network.add("mcp.example", server.port)

@@ -15,8 +15,8 @@ from toolgrade.errors import UserError
 from toolgrade.version import __version__
 
 # A thread still competes with the event loop for the interpreter, and cannot be stopped at the deadline.
-# That matters only past this many bytes of tools, where a process earns the second that it takes to start.
-_HEAVY_BYTES = 200_000
+# That matters only past this many bytes of tools, where a process earns the seconds it takes to start.
+_HEAVY_BYTES = 500_000
 
 
 class TooSlow(UserError):

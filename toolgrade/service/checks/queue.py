@@ -58,8 +58,11 @@ class CheckQueue:
         until = loop.time() + wait
         ended = self._endings.setdefault(id, asyncio.Event())
         while (check := await self._read(id)).pending and loop.time() < until:
+            runs_here = id in self._job.busy_with
             with suppress(TimeoutError):
-                async with asyncio.timeout_at(min(until, loop.time() + _POLL_SECONDS)):
+                async with asyncio.timeout_at(
+                    until if runs_here else min(until, loop.time() + _POLL_SECONDS)
+                ):
                     await ended.wait()
         return check
 
@@ -104,9 +107,11 @@ class CheckQueue:
     async def _step(self) -> None:
         """Delete what has expired, and start what waits, be it new or left by a crash."""
         context, expiry = self._context, self._expiry()
-        if await context.read(lambda store: Checks(store).any_until(expiry)):
+        has_expired, oldest = await context.read(
+            lambda store: (Checks(store).any_until(expiry), Checks(store).pending(self._settings.at_once))
+        )
+        if has_expired:
             await context.write(lambda store: Checks(store).delete_until(expiry))
-        oldest = await context.read(lambda store: Checks(store).pending(self._settings.at_once))
         running = self._job.busy_with
         for id, url in oldest:
             if id not in running:
