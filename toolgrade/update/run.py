@@ -1,8 +1,6 @@
 """An update from end to end: mirror, list, scan, publish."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from crawler.snapshot import Source
@@ -17,6 +15,7 @@ from toolgrade.update import selection
 from toolgrade.update.crawl import Crawler, CrawlReport
 from toolgrade.update.dispatch import Dispatcher
 from toolgrade.update.listing import relist
+from toolgrade.update.meanwhile import publishing_meanwhile
 from toolgrade.update.publish import publish
 from toolgrade.update.registries import OWN_SERVERS, configured_registries, named_registry
 from toolgrade.update.repair import repair_stale_snapshots
@@ -25,7 +24,6 @@ from toolgrade.update.sync import Mirror, SyncReport
 
 LAST_SYNC = "last_sync"  # Marks: when the last whole sync, and the last whole scan, began.
 LAST_SCAN = "last_scan"
-_PUBLISH_EVERY_SECONDS = 3600
 _NOTED_FILES = 10
 
 
@@ -61,7 +59,7 @@ def run_update(
             store.set_mark(LAST_SYNC, started)
         if options.scan:
             scope = [report.registry for report in summary.registries] if options.registries else None
-            with _publishing_meanwhile(project, progress) if options.build else nullcontext():
+            with publishing_meanwhile(project, progress) if options.build else nullcontext():
                 summary.crawl = _scan(Crawler(project, store, dispatcher, progress, now), options, scope)
             if not (options.registries or options.only or options.limit or summary.crawl.offline):
                 store.set_mark(LAST_SCAN, started)
@@ -132,24 +130,3 @@ def _note_stray_files(project: Project, store: Store, progress: Progress) -> Non
                 f"{path.relative_to(project.root)} is not used: it should be named NAMESPACE/NAME.json after "
                 "a server in a registry, or under `servers` in toolgrade.yaml."
             )
-
-
-@contextmanager
-def _publishing_meanwhile(project: Project, progress: Progress) -> Iterator[None]:
-    """A first crawl of every package takes days, and what it has found should not wait for that."""
-    over = threading.Event()
-
-    def keep_publishing() -> None:
-        while not over.wait(_PUBLISH_EVERY_SECONDS):
-            try:
-                publish(project)
-            except (UserError, OSError) as error:
-                progress.note(f"The site was not built during the crawl: {error}")
-
-    thread = threading.Thread(target=keep_publishing, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        over.set()
-        thread.join()
