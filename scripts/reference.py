@@ -39,9 +39,9 @@ def all_commands(command: Any = None, path: str = "toolgrade") -> Iterator[tuple
 def _commands() -> Iterator[str]:
     yield "# Commands"
     yield (
-        "Exit status: 0 done; 1 a gate failed; 2 nothing could be checked, or a usage error. Results go to\n"
-        "standard output, and progress and messages to standard error. Colour appears only on a terminal, and\n"
-        "`NO_COLOR` is honoured."
+        "Exit status: 0 done; 1 a gate failed; 2 nothing could be checked, or a usage error.\n"
+        "Results go to standard output, and progress and messages to standard error.\n"
+        "Colour appears only on a terminal, and `NO_COLOR` is honoured."
     )
     for path, command in all_commands():
         yield f"## {path}"
@@ -54,7 +54,7 @@ def _commands() -> Iterator[str]:
 def _usage(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
         return f"`{parameter.metavar or parameter.name.upper()}`"
-    choices = "|".join(map(str, getattr(parameter.type, "choices", ())))
+    choices = "|".join(map(str, parameter.type_descriptor.choices or ()))
     value = "" if parameter.is_flag else f" {parameter.metavar or choices or parameter.name.upper()}"
     return f"`{', '.join(parameter.opts + parameter.secondary_opts)}{value}`"
 
@@ -71,12 +71,13 @@ def _help(parameter: Any) -> str:
 def _settings() -> Iterator[str]:
     yield "# Settings and limits"
     yield (
-        "These are the keys of `toolgrade.yaml`. All are optional, and an unknown one is an error that suggests\n"
-        "the nearest. Paths are relative to the project folder. `toolgrade init` writes a commented file."
+        "These are the keys of `toolgrade.yaml`. All are optional, and an unknown one is an error that\n"
+        "suggests the nearest.\n"
+        "Paths are relative to the project folder. `toolgrade init` writes a commented file."
     )
     yield from _section(Settings, "")
     yield "## limits"
-    yield "Past a limit, the refusal is quick and names it. `lint`, `diff`, `stack` and `check` use the defaults."
+    yield "Past one, the refusal is quick and names it. Commands that take no project use the defaults."
     rows = [
         (f"`{one.name}`", _amount(one.name, one.default), one.metadata["description"])
         for one in dataclasses.fields(Limits)
@@ -119,7 +120,7 @@ def _amount(name: str, value: Any) -> str:
 
 def _rules() -> Iterator[str]:
     yield "# Rules"
-    yield "`toolgrade rules ID` explains any of these, with a bad and a good example. So does its page on the site."
+    yield "`toolgrade rules ID` explains each, with a bad and a good example. So does its page on the site."
     yield "## Scored rules"
     yield "[Scoring](scoring.md) has the arithmetic, and how to configure them."
     yield _table(
