@@ -39,6 +39,7 @@ def visit(browser: Browser, url: str, query: str) -> tuple[int, int, float, str]
         session.send("Network.enable")
         session.send("Network.emulateNetworkConditions", NETWORK)
         page.goto(url, wait_until="networkidle")
+        page.locator("#results[aria-busy]").wait_for(state="attached")  # Its script has started.
         home = page.evaluate(TRANSFERRED)
         seconds = page.evaluate(SEARCH, query) / 1000
         return home, page.evaluate(TRANSFERRED) - home, seconds, page.locator("#status").inner_text()
