@@ -256,3 +256,18 @@ def test_mail_is_sent_only_over_verified_tls(security, tmp_path, monkeypatch):
         monkeypatch.setenv("MAIL_PASSWORD", "hunter2")
         send_mail(settings, mail)
     assert len(mailbox.mails) == 1
+
+
+def test_a_clock_that_is_set_back_stalls_no_retry_and_locks_no_quota(idle):
+    world = idle.start(service={"requests_per_hour": 1})
+    owner = world.own(WEATHER)
+    owner.alert("webhook", HOOK)
+    world.web.pages["hooks.example.com/alerts"] = Answer(503)
+    owner.call("POST", "/test-alert")
+    until(lambda: last_message(world, owner).problem)
+    assert world.http.post("/v1/claims", json={"server": VAULT}).status_code == 429
+    world.web.pages.clear()
+    world.clock.move(days=-365)
+    until(lambda: last_message(world, owner).status == "sent")
+    world.next_day(owner)
+    assert world.http.post("/v1/claims", json={"server": VAULT}).status_code == 201

@@ -101,7 +101,7 @@ def test_a_bad_secret_is_told_at_the_start(tmp_path, monkeypatch, value, words):
 @contextmanager
 def serving(folder, *options):
     command = [sys.executable, "-m", "toolgrade", "serve", "--project", folder, "--port", "0", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().split()[-1]
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
@@ -110,7 +110,7 @@ def serving(folder, *options):
             process.kill()
 
 
-def test_the_schedule_fills_a_new_project_and_an_accepted_request_survives_a_kill(tmp_path):
+def test_the_schedule_fills_a_new_project_and_an_accepted_request_survives_a_kill(tmp_path, capfd):
     with raw_server(mcp_script(GOOD)) as server:
         project = write_project(tmp_path, [server_json(WEATHER, server.url)], allow_private=False)
         with serving(tmp_path, "--allow-private", "--schedule") as (process, client):
@@ -126,6 +126,8 @@ def test_the_schedule_fills_a_new_project_and_an_accepted_request_survives_a_kil
             assert client.get("/api/servers.json").json()["servers"][0]["toolCount"] == 3
             client.get("/alerts/stop?token=hunter2")
             process.send_signal(signal.SIGINT)
-            log = process.communicate(timeout=60)[1]
+            process.wait(60)
+    log = capfd.readouterr().err
     assert (process.returncode, "Traceback" in log, "hunter2" in log) == (0, False, False), log
+    assert "starting a scan" in log
     assert len(record_of(project, WEATHER).history) == 2

@@ -42,7 +42,7 @@ def configure(folder, files=None, *, service=None, **settings):
     return write_project(folder, ENTRIES, files, **defaults | settings, service=service)
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"

@@ -110,8 +110,10 @@ class Outbox:
     def with_link_hash(self, link_hash: str) -> Message | None:
         return next(iter(self._where("link_hash = ?", link_hash)), None)
 
-    def due(self, now: str) -> list[Message]:
-        return self._where("status = 'queued' AND not_before <= ? ORDER BY rowid LIMIT 200", now)
+    def due(self, now: str, latest: str) -> list[Message]:
+        """No retry is put off beyond `latest`, unless the clock has since been set back."""
+        condition = "status = 'queued' AND (not_before <= ? OR not_before > ?) ORDER BY rowid LIMIT 200"
+        return self._where(condition, now, latest)
 
     def recent(self, claim: str) -> list[Message]:
         return self._where("claim = ? ORDER BY rowid DESC LIMIT 10", claim)
@@ -119,6 +121,6 @@ class Outbox:
     def forget_before(self, moment: str) -> None:
         self._db.run("DELETE FROM outbox WHERE created_at < ?", [moment])
 
-    def _where(self, condition: str, value: str) -> list[Message]:
-        rows = self._db.rows(f"SELECT * FROM outbox WHERE {condition}", [value])
+    def _where(self, condition: str, *values: str) -> list[Message]:
+        rows = self._db.rows(f"SELECT * FROM outbox WHERE {condition}", values)
         return [_message_from(row) for row in rows]

@@ -7,6 +7,8 @@ from datetime import datetime
 
 from sqlite_utils import Database, Migrations
 
+_CLOCK_SLACK = 120  # Seconds. A writer may have read the clock before it waited for its turn.
+
 migrations = Migrations("quotas")
 
 
@@ -49,8 +51,10 @@ def spend(db: Database, now: datetime, *quotas: Quota) -> Refusal | None:
 def _refusal(db: Database, moment: float, quota: Quota) -> Refusal | None:
     if quota.limit < 1:
         return Refusal(quota, math.ceil(quota.seconds))
+    # A use that seems to lie in the future was counted before the clock was set back.
+    latest = moment + quota.seconds + _CLOCK_SLACK
     blocking = db.execute(
-        "SELECT expires FROM quota_uses WHERE key = ? ORDER BY expires DESC LIMIT 1 OFFSET ?",
-        [quota.stored_key, quota.limit - 1],
+        "SELECT expires FROM quota_uses WHERE key = ? AND expires <= ? ORDER BY 1 DESC LIMIT 1 OFFSET ?",
+        [quota.stored_key, latest, quota.limit - 1],
     ).fetchone()
     return Refusal(quota, math.ceil(blocking[0] - moment)) if blocking else None

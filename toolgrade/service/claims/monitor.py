@@ -78,7 +78,7 @@ class Monitor:
             unseen = ownership.having_seen(claim.watch, server) != claim.watch
             if server.result and (unseen or claim.watch.blockers is None):
                 due.changed.append((claim, server))
-            if (claim.proof_checked_at or "") <= context.stamp(days=-1):
+            if not context.stamp(days=-1) < (claim.proof_checked_at or "") < context.stamp(days=1):
                 due.proof.append(claim)
         return due
 

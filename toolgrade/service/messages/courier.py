@@ -26,7 +26,11 @@ class Courier:
     async def _step(self) -> None:
         # One at a time to each address: first tries go in order, and a slow one holds up no other.
         busy = self.job.busy_with
-        for message in await self._context.read(lambda store: Outbox(store).due(self._context.stamp())):
+        stamp = self._context.stamp
+        due = await self._context.read(
+            lambda store: Outbox(store).due(stamp(), stamp(seconds=max(RETRY_SECONDS)))
+        )
+        for message in due:
             if message.address not in busy and len(busy) < _AT_ONCE:
                 busy.add(message.address)
                 self.job.spawn(message.address, self._deliver(message))

@@ -40,10 +40,14 @@ class Worker:
             if key in busy:
                 continue
             busy.add(key)
-            if request.not_before <= self._context.stamp() and (lane not in room or taken[lane] < room[lane]):
+            if not self._is_put_off(request) and (lane not in room or taken[lane] < room[lane]):
                 taken[lane] += 1
                 self._lanes[key] = lane
                 self.job.spawn(key, self._attempt(request))
+
+    def _is_put_off(self, request: MaintainerRequest) -> bool:
+        """A longer wait than any retry's means that the clock was set back."""
+        return self._context.stamp() < request.not_before <= self._context.stamp(seconds=RETRY_SECONDS)
 
     async def _attempt(self, request: MaintainerRequest) -> None:
         context = self._context
