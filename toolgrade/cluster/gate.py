@@ -54,11 +54,12 @@ class RedisHostGate:
         try:
             while not await self._stand(host, token, "waiting"):
                 await asyncio.sleep(_LOOK_AGAIN_SECONDS)
-            renewing = asyncio.create_task(self._renew(host, token))
+            over = asyncio.get_running_loop().create_future()
+            renewing = asyncio.create_task(self._renew(host, token, over))
             try:
                 yield
             finally:
-                renewing.cancel()
+                over.set_result(None)  # Cancelled mid-command, a renewal could land after the leaving.
                 await asyncio.wait([renewing])
         finally:
             with suppress(*BROKER_FAULTS):
@@ -77,9 +78,8 @@ class RedisHostGate:
             return False
         return bool(rank < self.per_host and not paused)
 
-    async def _renew(self, host: str, token: str) -> None:
-        while True:
-            await asyncio.sleep(min(BEAT_SECONDS, self.lease_seconds / 3))
+    async def _renew(self, host: str, token: str, over: asyncio.Future[None]) -> None:
+        while not (await asyncio.wait([over], timeout=min(BEAT_SECONDS, self.lease_seconds / 3)))[0]:
             await self._stand(host, token, "holding")
 
 

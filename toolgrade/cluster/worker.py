@@ -7,8 +7,10 @@ import signal
 import socket
 import time
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from redis.asyncio import Redis
 
@@ -32,6 +34,7 @@ from toolgrade.version import __version__
 
 _REPORT_EVERY_SECONDS = 60
 _FAREWELL_SECONDS = 3
+_Result = TypeVar("_Result")
 
 
 def work(broker: Broker, policy: Policy, progress: Progress) -> None:
@@ -144,24 +147,18 @@ class Worker:
             task.add_done_callback(lambda _: self._held.pop(envelope.ticket))
 
     async def _carry_out(self, envelope: Envelope, tickets: Tickets) -> None:
+        ticket = envelope.ticket
         try:
             if self._stopping:
-                await tickets.give_back(envelope.ticket)
-            if await tickets.hold([envelope.ticket]):
+                await tickets.give_back(ticket)
+            if await _persistently(lambda: tickets.hold([ticket]), tickets.lease_seconds):
                 return
-        except BROKER_FAULTS:
-            return  # The ticket lapses, and the job is sent again.
-        with self._room.claimed():
-            await self._reply(tickets, envelope.ticket, await self._scan(envelope, tickets))
-
-    async def _reply(self, tickets: Tickets, ticket: str, reply: bytes) -> None:
-        deadline = time.monotonic() + tickets.lease_seconds
-        while time.monotonic() < deadline:
-            with suppress(*BROKER_FAULTS):
-                await tickets.reply(ticket, reply)
-                self._finished += 1
-                break
-            await asyncio.sleep(BEAT_SECONDS / 4)
+            with self._room.claimed():
+                reply = await self._scan(envelope, tickets)
+                await _persistently(lambda: tickets.reply(ticket, reply), tickets.lease_seconds)
+            self._finished += 1
+        except BROKER_FAULTS as error:
+            self._progress.note(f"A scan is left for the coordinator to send again ({type(error).__name__}).")
 
     async def _scan(self, envelope: Envelope, tickets: Tickets) -> bytes:
         key = ""
@@ -191,3 +188,13 @@ class Worker:
                     await held.tickets.give_back(ticket)
         await asyncio.gather(*(held.task for held in unfinished.values()), return_exceptions=True)
         self._progress.note(f"Stopped. Scans finished: {self._finished:,}. Given back: {len(unfinished):,}.")
+
+
+async def _persistently(call: Callable[[], Awaitable[_Result]], seconds: float) -> _Result:
+    """One failed command should not cost a scan its whole lease."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(*BROKER_FAULTS):
+            return await call()
+        await asyncio.sleep(BEAT_SECONDS / 4)
+    return await call()
