@@ -17,6 +17,9 @@ _SHORT_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 def printable(text: str, *, keep_newlines: bool = False) -> str:
     """Spell out control and invisible characters as escapes. Half a surrogate pair becomes U+FFFD."""
 
+    if text.isascii() and text.isprintable():
+        return text
+
     def escape(match: re.Match[str]) -> str:
         character = match.group()
         code = ord(character)

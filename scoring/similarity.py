@@ -11,6 +11,8 @@ from itertools import zip_longest
 _MOST_COMPARED_IN_PAIRS = 80
 _INDEX_BITS = 2**29  # When the index outgrows this, the remaining texts get another pass.
 _FRACTION_BITS = 16
+_SKETCH_BITS = 2039
+_ONE = ord("1")
 _BASE_37 = bytes.maketrans(b" 0123456789abcdefghijklmnopqrstuvwxyz", bytes(range(37)))
 
 
@@ -93,21 +95,27 @@ def _link_pairs(
     texts: Sequence[str], threshold: float, classes: Sequence[str | None], groups: _Groups
 ) -> None:
     share = threshold / (1 + threshold)
-    by_size = sorted(enumerate(map(_slicer(texts), texts)), key=lambda pair: len(pair[1]))
-    for rank, (one, small) in enumerate(by_size, start=1):
-        grams = list(small)
-        for other, large in by_size[rank:]:
-            if jaccard(len(small), len(small), len(large)) < threshold:
-                break  # Even a subset would be too small a part of this one, and of all that follow.
+    sets = sorted(enumerate(map(_slicer(texts), texts)), key=lambda pair: len(pair[1]))
+    by_size = [(item, grams, len(grams), _sketch(grams)) for item, grams in sets]
+    for rank, (one, small, size, sketch) in enumerate(by_size, start=1):
+        marks = sketch.bit_count()
+        for other, large, other_size, other_sketch in by_size[rank:]:
+            # Each mark that the other sketch lacks is at least one trigram that the other text lacks.
+            most_shared = size - marks + (sketch & other_sketch).bit_count()
+            if most_shared + 1 < share * (size + other_size):
+                continue
             if classes[one] and classes[other] and classes[one] != classes[other]:
                 continue
-            # Most pairs show within a sample that more trigrams are missing than the threshold allows.
-            may_miss = len(small) - int(share * (len(small) + len(large))) + 1
-            sample = grams[: may_miss * 3 // 2 + 8]
-            if len(sample) - len(large.intersection(sample)) > may_miss:
-                continue
-            if jaccard(len(small & large), len(small), len(large)) >= threshold:
+            if jaccard(len(small & large), size, other_size) >= threshold:
                 groups.join(one, other)
+
+
+def _sketch(grams: set[Hashable]) -> int:
+    """One mark for each trigram's hash. Two sketches are compared far sooner than two sets."""
+    marks = bytearray(b"0" * _SKETCH_BITS)
+    for gram in grams:
+        marks[hash(gram) % _SKETCH_BITS] = _ONE
+    return int(marks, 2)
 
 
 def _link_rows(

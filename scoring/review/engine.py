@@ -1,6 +1,7 @@
 """Runs the rules, and keeps the hits that matter to a chosen directory or client."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 
 from scoring.printable import printable
@@ -31,18 +32,12 @@ def review(
     those of nulls that a saved file may have gained in the saving.
     """
     ignored = {review_rule_by_id(rule_id) for rule_id in ignore}
-    chosen = {*directories, *harnesses}
+    chosen = frozenset([*directories, *harnesses])
     subject = Subject(listing, server_name or listing.server_field("name") or "server")
     findings: list[ReviewFinding] = []
     capped = []
-    for rule in REVIEW_RULES:
-        listed = [effect for effect in rule.directories if effect.directory in chosen]
-        clients = [
-            effect
-            for effect in rule.effects
-            if effect.harness in chosen and (effect.confirmed or not confirmed_only)
-        ]
-        if rule in ignored or not (listed or clients):
+    for rule, listed, clients in _rules_for(chosen, confirmed_only):
+        if rule in ignored:
             continue
         found = _findings(rule, rule.find(subject), listed, clients, confirmed_only)
         findings += sorted(islice(found, MAX_FINDINGS_PER_RULE), key=lambda f: (f.location, f.detail))
@@ -56,6 +51,24 @@ def review(
         unreadable=sum(tool.name is None for tool in subject.entries),
         capped=tuple(capped),
     )
+
+
+@cache
+def _rules_for(
+    chosen: frozenset[Directory | Harness], confirmed_only: bool
+) -> list[tuple[ReviewRule, list[DirectoryEffect], list[HarnessEffect]]]:
+    """The rules that matter to any of `chosen`, each with the effects that do."""
+    rules = []
+    for rule in REVIEW_RULES:
+        listed = [effect for effect in rule.directories if effect.directory in chosen]
+        clients = [
+            effect
+            for effect in rule.effects
+            if effect.harness in chosen and (effect.confirmed or not confirmed_only)
+        ]
+        if listed or clients:
+            rules.append((rule, listed, clients))
+    return rules
 
 
 def _findings(

@@ -47,7 +47,7 @@ class HiddenText(NamedTuple):
 
 def find_hidden_text(text: str) -> list[HiddenText]:
     """At most one of each kind, in the order of HiddenKind."""
-    if len(text) < 50 and text.isascii() and "<!--" not in text:
+    if len(text) < 80 and text.isascii() and "<!--" not in text and "\n" not in text:
         return []
     details = (_tag_characters(text), _encoded(text), _invisible(text), _comment(text), _blank_run(text))
     if not any(details):
@@ -170,7 +170,10 @@ def _comment(text: str) -> str | None:
 
 
 def _blank_run(text: str) -> str | None:
-    if (text.count("\n") < 50 and len(text) < 200) or not (match := _BLANK_RUN.search(text)):
+    possible = text.count("\n") >= 50 or " " * 200 in text.replace(
+        "\t", " "
+    )  # The pattern is slow to say no.
+    if not possible or not (match := _BLANK_RUN.search(text)):
         return None
     breaks = match[0].count("\n")
     return f"{breaks:,} line breaks in a row" if breaks else f"{len(match[0]):,} spaces or tabs in a row"

@@ -9,12 +9,14 @@ from scoring.printable import printable
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 # GitHub links addresses and notifies @names even when they are escaped, but never inside a code span.
-_SELF_LINKING = re.compile(r"(?<!\S)(?=\S*?(?:://|www\.|@\w))(\S+)", re.IGNORECASE)
+_LINK_SIGN = re.compile(r"://|[Ww]{3}\.|@\w")
+_SELF_LINKING = re.compile(rf"(?<!\S)(?=\S*?(?:{_LINK_SIGN.pattern}))(\S+)")
 
 
 def escape(text: str) -> str:
     """`text` as one line of inline Markdown: no markup, HTML, link, mention or invisible character."""
-    parts = _SELF_LINKING.split(printable(text).strip())
+    text = printable(text).strip()
+    parts = _SELF_LINKING.split(text) if _LINK_SIGN.search(text) else [text]
     parts[::2] = [_MARKUP.sub(r"\\\g<0>", part) for part in parts[::2]]
     parts[1::2] = [code(part) for part in parts[1::2]]
     return _LIST_NUMBER.sub(r"\1\\\2", "".join(parts))
@@ -43,4 +45,4 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, right: Ite
 
 
 def _longest_ticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
+    return max(map(len, re.findall("`+", text))) if "`" in text else 0
