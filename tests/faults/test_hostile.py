@@ -160,6 +160,8 @@ def test_a_slow_drip_runs_out_of_time(tmp_path, clock):
         entries = [server_json(full_name("drip"), url)]
         project = write_project(tmp_path / "project", entries, files, limits={"http_seconds": 0.5})
         succeed("crawl", "--project", project.root, clock=clock)
+        linted = run("lint", url, "--timeout", 0.5, clock=clock)
+    assert (linted.returncode, "0.5 s" in linted.stderr) == (2, True)
     assert "0.5 s (the limit http_seconds)" in record_of(project, full_name("drip")).attempts[0].detail
     assert record_of(project, STEADY).result
 
