@@ -1,12 +1,9 @@
 """Many checks of a hanging server at once, against a real `toolgrade serve`; then of a long tool list.
 
-    python benchmarks/check_load.py [--checks 50]
-
 It takes about a minute, nearly all of it waiting. The exit status is 1 if a check is lost, one runs past
 its limit, or pages slow down while they hang.
 """
 
-import argparse
 import asyncio
 import statistics
 import subprocess
@@ -20,8 +17,7 @@ from typing import Any, TypeVar
 
 import httpx
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
+from benchmarks.support.command import Table, make_parser
 from crawler.limits import Limits
 from tests.support.projects import make_project, tool
 from tests.support.raw_http import HOLD, mcp_script, raw_server
@@ -92,10 +88,11 @@ async def measure(address: str, hanging: str, heavy: str, count: int) -> bool:
     return in_time and busy <= SLOWER_AT_MOST * idle and all(outcome == "ok" for outcome, _ in judged)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def main() -> int:
+    parser = make_parser("check_load", __doc__)
     parser.add_argument("--checks", type=int, default=50, help="checks of the hanging server")
     count = parser.parse_args().checks
+    table = Table()
     quotas = dict.fromkeys(("anonymous_per_hour", "host_per_hour"), count + HEAVY_CHECKS)
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -111,9 +108,11 @@ def main() -> None:
                 met = asyncio.run(measure(address, hanging.url, heavy.url, count))
             finally:
                 service.terminate()
-    print("met" if met else "NOT MET")
-    sys.exit(0 if met else 1)
+    table.judge(
+        "checks and pages", "as above", f"none lost or late, pages within {SLOWER_AT_MOST:g} times idle", met
+    )
+    return table.exit_status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,13 +1,10 @@
 """What one worker can scan, and what handing scans over costs, beside one process on the same servers.
 
-    python benchmarks/cluster.py [--remotes 5000] [--packages 20] [--workers 1 2]
-
 It starts redis-server and the workers itself, and needs Linux and bubblewrap. Nothing is scored or stored.
 The remotes have 20 tools and take 0.2 s a request, without TLS. The packages are tiny and come from an
-index on loopback, so their figure is the overhead alone: benchmarks/packages.py times real ones.
+index on loopback, so their figure is the overhead alone: benchmarks.packages times real ones.
 """
 
-import argparse
 import asyncio
 import multiprocessing
 import os
@@ -22,9 +19,8 @@ from pathlib import Path
 
 import psutil
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
 from benchmarks.http_scan import HOSTS, answer_slowly
+from benchmarks.support.command import describe_machine, make_parser
 from crawler.attempt import Attempt
 from crawler.entry import Entry, Package, Remote
 from crawler.limits import MIB
@@ -90,13 +86,12 @@ def measure(rig: Rig, kind: str, entries: list[Entry], count: int) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser("cluster", __doc__)
     parser.add_argument("--remotes", type=int, default=5000, help="Remotes in each run; 0 skips them.")
     parser.add_argument("--packages", type=int, default=20, help="Packages in each run; 0 skips them.")
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 2], help="Numbers of workers to try.")
     options = parser.parse_args()
+    print(describe_machine(), flush=True)
     pipe, far_end = multiprocessing.Pipe()
     servers = multiprocessing.Process(target=serve, args=(far_end,), daemon=True)
     servers.start()

@@ -1,23 +1,18 @@
 """How long the MCP tool search_servers takes in a large directory.
 
-    python benchmarks/mcp_search.py [--servers 40000]
-
 One real server is copied under many names, each with invented words whose frequencies follow Zipf's law.
-Only the database and the search index are written, not the pages.
+Only the database and the search index are written, not the pages. The baseline is a call with no query.
 """
 
-import argparse
 import itertools
 import random
 import statistics
-import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
+from benchmarks.support.command import Table, make_parser
 from tests.support.projects import make_project, record_of, tool
 from toolgrade.project import Project
 from toolgrade.service.mcp_server.directory import search_servers
@@ -61,9 +56,10 @@ def make_directory(folder: Path, count: int) -> Project:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = make_parser("mcp_search", __doc__)
     parser.add_argument("--servers", type=int, default=40_000, help="servers in the directory")
     count = parser.parse_args().servers
+    table = Table()
     with tempfile.TemporaryDirectory() as folder:
         project = make_directory(Path(folder), count)
         for label, query in QUERIES.items():
@@ -73,8 +69,8 @@ def main() -> None:
                 with project.store() as store:
                     found = search_servers(project, store, str, query)
                 times.append(1000 * (time.process_time() - began))
-            print(
-                f"{label}: {found['total']:,} of {count:,} servers, {statistics.median(times):.0f} ms of CPU"
+            table.row(
+                label, f"{found['total']:,} of {count:,} servers, {statistics.median(times):.0f} ms of CPU"
             )
 
 

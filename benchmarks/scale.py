@@ -2,7 +2,7 @@
 
 The smaller size is the larger one's baseline, and a cold build is the other builds'. The servers are
 served from this process, on addresses across 127.0.0.0/8, which needs Linux. No package is installed.
-At 40,000 servers it takes about a quarter of an hour, and 5 GB of disk.
+At 40,000 servers it takes about 20 minutes, and 5 GB of disk.
 """
 
 import json
@@ -61,7 +61,9 @@ def measure(load: Load, folder: Path, code: Installation, table: Table) -> Runs:
         table.row("  the large host's latency", f"{load.large_host_seconds(Limits.requests_per_host):.0f} s")
         check_outcomes(load, project, update, table)
 
-        shutil.rmtree(project.output)
+        first_site = project.output.rename(
+            folder / "first-output"
+        )  # Deleting it now would slow the next build.
         shutil.rmtree(project.work)
         cold = build("cold build")
         idle = build("nothing changed")
@@ -70,6 +72,7 @@ def measure(load: Load, folder: Path, code: Installation, table: Table) -> Runs:
         load.revise(changed)
         crawl = json.loads(toolgrade("crawl", "--sources", "http", "--only", changed.name).output)["crawl"]
         one = build("one server changed")
+    shutil.rmtree(first_site)
     if files_written(idle) or crawl["changed"] != 1 or not files_written(one):
         sys.exit("The rebuilds are not what they claim to be: see the files written.")
     return Runs(update, cold, idle, one)

@@ -61,7 +61,7 @@ def time_hostile_lists(table: Table) -> None:
 def main() -> int:
     parser = make_parser("scoring_speed", __doc__)
     add_corpus(parser)
-    parser.add_argument("--rounds", type=int, default=15, help="report the best of this many")
+    parser.add_argument("--rounds", type=int, default=9, help="report the best of this many")
     parser.add_argument(
         "--hostile", action="store_true", help="time lists built to exhaust the rules instead"
     )

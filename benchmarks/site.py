@@ -1,12 +1,9 @@
 """What a visitor downloads for the home page and a first search, in Chromium.
 
-    python -m benchmarks.site PROJECT
-
-PROJECT is a project folder that is already built. Its site is served uncompressed, and each visit starts
-with an empty cache. The baseline for a search is the size of the whole index.
+The site is served uncompressed, and each visit starts with an empty cache. The baseline for a search is
+the size of the whole index.
 """
 
-import argparse
 import json
 import sys
 from pathlib import Path
@@ -14,6 +11,7 @@ from statistics import median
 
 from playwright.sync_api import Browser
 
+from benchmarks.support.command import Table, make_parser
 from tests.support.browser import chromium, static_host
 from toolgrade.project import Project
 
@@ -45,34 +43,23 @@ def visit(browser: Browser, url: str, query: str) -> tuple[int, int, float, str]
         return home, page.evaluate(TRANSFERRED) - home, seconds, page.locator("#status").inner_text()
 
 
-def measure_visits(project: Project) -> list[bool]:
+def measure_visits(project: Project, table: Table) -> None:
     index = sum(file.stat().st_size for file in (project.output / "search").rglob("*.json"))
     print(f"At 20 Mbit/s with 40 ms of latency; median of {VISITS} visits. Index: {index / 1000:,.0f} KB.")
-    met = []
     with chromium() as browser, static_host(project.output) as host:
         for query in QUERIES:
             visits = [visit(browser, host.url, query) for _ in range(VISITS)]
             home, size, _, outcome = visits[0]
-            if not met:
-                met.append(report("home page", f"{home / 1000:,.0f} KB", "150 KB", home < 150_000))
+            if query == QUERIES[0]:
+                table.judge("home page", f"{home / 1000:,.0f} KB", "150 KB", home < 150_000)
             seconds = median(one[2] for one in visits)
             answered = "could not be loaded" not in outcome
             figures = f"{size / 1000:,.0f} KB, {seconds:.2f} s, {outcome}"
-            met.append(
-                report(f"“{query}”", figures, "1 MB, 1 s", answered and size < 1_000_000 and seconds < 1)
-            )
-    return met
-
-
-def report(what: str, figures: str, target: str, met: bool) -> bool:
-    print(f"{what:44} {figures:48} target {target}: {'met' if met else 'MISSED'}", flush=True)
-    return met
+            table.judge(f"“{query}”", figures, "1 MB, 1 s", answered and size < 1_000_000 and seconds < 1)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser("site", __doc__)
     parser.add_argument("project", type=Path, help="a project folder with a built output/")
     options = parser.parse_args()
     if not (options.project / "output/search/catalog.json").is_file():
@@ -82,9 +69,10 @@ def main() -> int:
     project = Project.open(options.project)
     rows = json.loads((project.output / "api/servers.json").read_bytes())["servers"]
     scored = sum(row["status"] == "scored" for row in rows)
-    print(f"{len(rows):,} servers, {scored:,} of them scored. The targets are for 40,000.")
-    met = measure_visits(project)
-    return 0 if all(met) else 1
+    table = Table()
+    table.heading(f"{len(rows):,} servers, {scored:,} of them scored. The targets are for 40,000.")
+    measure_visits(project, table)
+    return table.exit_status
 
 
 if __name__ == "__main__":

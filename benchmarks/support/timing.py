@@ -16,7 +16,7 @@ import psutil
 
 _REPOSITORY = Path(__file__).resolve().parents[2]
 _PACKAGES = ("toolgrade", "crawler", "scoring", "site_templates")
-_SAMPLE_SECONDS = 0.25
+_SAMPLE_SECONDS = 0.5
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
