@@ -93,7 +93,8 @@ class Scanner:
 
 def without_empty_list(attempt: Attempt) -> Attempt:
     """No tools, no score."""
-    if attempt.snapshot is None or attempt.snapshot.tools:
+    if attempt.snapshot is None or attempt.snapshot.has_tools:
         return attempt
     subject = "The file" if attempt.source is Source.FILE else "The server answered, but"
-    return replace(attempt, snapshot=None, reason=Reason.NO_TOOLS, detail=f"{subject} lists no tools.")
+    cause = ": no entry of its list is an object with a name" if attempt.snapshot.tools else ""
+    return replace(attempt, snapshot=None, reason=Reason.NO_TOOLS, detail=f"{subject} lists no tools{cause}.")

@@ -36,6 +36,12 @@ class Snapshot:
     handshake: dict[str, Any] = field(default_factory=dict)  # Those of HANDSHAKE_KEYS that were sent.
     capture: Capture | None = None  # None for a file that does not record one.
 
+    @property
+    def has_tools(self) -> bool:
+        """Whether there is anything to score. A list such as `[null]` or `[{}]` names no tool."""
+        names = (entry.get("name") for entry in self.tools if isinstance(entry, dict))
+        return any(isinstance(name, str) and name for name in names)
+
     def server_field(self, key: str) -> str | None:
         """`name` or `version` from serverInfo, if it is there and is text."""
         info = self.handshake.get("serverInfo")

@@ -49,8 +49,11 @@ def lint(tools: Sequence[Any], compat: bool = False, config: LintConfig | None =
 
     active = {rule.category for rule in enabled}
     counted = tuple(category for category in CATEGORIES if category in active)
+    has_tools = any(tool.name for tool in surface.tools)
+    if tools and not has_tools:
+        notes.append("No entry of the list is an object with a name, so none is a tool.")
     return Report(
-        scores=Scores.after(deductions, counted) if tools or compat else None,
+        scores=Scores.after(deductions, counted) if has_tools or compat else None,
         findings=tuple(findings),
         deductions=tuple(deductions),
         tokens=footprint.total,

@@ -95,6 +95,15 @@ def test_a_new_handshake_is_kept_only_if_a_finding_depends_on_it(week):
     assert (wordy.captured_at, wordy.measures.tokens) == (first.captured_at, first.measures.tokens)
 
 
+@pytest.mark.parametrize("entries", [[None], [{}], [{"name": ""}, {"name": 5}]])
+def test_a_list_that_names_no_tool_gets_no_grade(week, entries):
+    record = week.scan(entries)
+    assert (record.status, record.reason, record.result) == (Status.UNSCORED, Reason.NO_TOOLS, None)
+    assert "no entry of its list is an object with a name" in record.attempts[0].detail
+    with pytest.raises(UserError):
+        week.correct(entries)
+
+
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [(Answer(200, b"<html>"), Reason.NOT_MCP), (SIGN_IN, Reason.AUTH_REQUIRED), ([], Reason.NO_TOOLS)],

@@ -174,6 +174,14 @@ def test_no_tools_no_score():
     assert lint([], compat=True).grade == "A"
 
 
+@pytest.mark.parametrize("entries", [[None], [1, "a", []], [{}], [{"name": ""}], [{"name": 5}]])
+def test_a_list_that_names_no_tool_has_no_score(entries):
+    report = lint(entries)
+    assert (report.score, report.grade) == (None, None)
+    assert report.notes == ("No entry of the list is an object with a name, so none is a tool.",)
+    assert lint([*entries, *named("get_x")]).score is not None
+
+
 def test_a_configured_severity_replaces_the_rules_own_but_never_raises_its_notes():
     tools = named("delete_x", *map(str, range(41)))
     rules = {"surface/tool-budget": "info", HINTS: "error"}

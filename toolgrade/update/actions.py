@@ -54,12 +54,12 @@ def _refresh_entry(project: Project, store: Store, record: ServerRecord, progres
 def accept_snapshot(project: Project, name: str, data: bytes) -> None:
     """Keep a maintainer's file as a correction, for the next scan to apply."""
     try:
-        tools = parse_snapshot(data, project.settings.limits).tools
+        snapshot = parse_snapshot(data, project.settings.limits)
     except ScanError as error:
         raise UserError(error.detail) from None
-    if not tools:
+    if not snapshot.has_tools:
         raise UserError("The file lists no tools, so there is nothing to score.")
-    submission = Submission(surface_hash(tools), correction=True, pending=True)
+    submission = Submission(surface_hash(snapshot.tools), correction=True, pending=True)
     with project.store() as store, store.write():
         record = store.servers.get(name)
         if record is None:

@@ -67,7 +67,10 @@ async def _probe(context: Context, scanner: RemoteScanner, gate: HostGate, entry
         if attempt.reason is Reason.AUTH_REQUIRED:
             async with gate.slot(remote_host(remote)):
                 return Sighting(True, sign_in_blockers=await _sign_in_blockers(context, remote))
-        return Sighting(True, surface_hash=surface_hash(attempt.snapshot.tools) if attempt.snapshot else None)
+        listed = attempt.snapshot
+        return Sighting(
+            True, surface_hash=surface_hash(listed.tools) if listed and listed.has_tools else None
+        )
     down = next((attempt for attempt in failed if attempt.reason in _FAILURES), None)
     connected = any(attempt.connected for attempt in failed)
     return Sighting(False if down else None, down.detail if down else "", connected=connected)

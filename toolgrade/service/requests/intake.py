@@ -176,7 +176,7 @@ def _graded(request: MaintainerRequest, data: bytes, limits: Limits) -> tuple[Ma
     except ScanError as error:
         refusal = (413, "too_large") if error.reason is Reason.TOO_LARGE else (400, "invalid_snapshot")
         raise ServiceError(*refusal, printable(error.detail)) from None
-    if not any(isinstance(tool, dict) and isinstance(tool.get("name"), str) for tool in snapshot.tools):
+    if not snapshot.has_tools:
         raise ServiceError(400, "invalid_snapshot", "The file lists no tool with a name, so it has no score.")
     kept = encode(snapshot.to_dict())
     if len(kept) > limits.list_bytes:
