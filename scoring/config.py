@@ -40,8 +40,12 @@ def parse_config(value: object) -> LintConfig:
     """Check parsed JSON. Raises ConfigError."""
     document = _object(value, "The configuration", ("failUnder", "rules", "$schema"), "key")
     fail_under = document.get("failUnder")
-    if fail_under is not None and not (_is_number(fail_under) and 0 <= fail_under <= 100):
-        raise ConfigError(f"failUnder must be a number from 0 to 100, not {_shown(fail_under)}.")
+    if "failUnder" in document and not (_is_number(fail_under) and 0 <= fail_under <= 100):
+        # The JSON reader turns NaN and infinities into null, so null must not switch the gate off.
+        shown = (
+            "null, NaN or infinity. For no gate, leave it out" if fail_under is None else _shown(fail_under)
+        )
+        raise ConfigError(f"failUnder must be a number from 0 to 100, not {shown}.")
     by_id = {rule.id: rule for rule in RULES}
     settings = _object(document.get("rules", {}), "rules", by_id, "rule")
     return LintConfig(fail_under, {key: _parse_rule(by_id[key], item) for key, item in settings.items()})

@@ -146,6 +146,14 @@ def test_mistakes_exit_2_and_name_the_cause(cli, save, options, cause):
     assert cause in run.err
 
 
+@pytest.mark.parametrize("value", ["NaN", "Infinity", "1e999", "null"])
+def test_a_gate_that_is_no_number_is_refused(cli, save, value):
+    save("t.json", POOR), save(".mcplintrc.json", f'{{"failUnder": {value}}}')
+    run = cli("lint", "t.json")
+    assert run.code == 2
+    assert "failUnder must be a number" in run.err
+
+
 def test_a_url_is_scored_and_its_dump_gives_the_same_report(cli):
     with mcp_server(POOR, page_size=1) as server:
         live = cli("lint", server.url, "--json", "--dump", "saved/tools.json").json
