@@ -2,14 +2,13 @@
 
 import errno
 import ssl
-import time
-from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from typing import TypeVar
 
 import httpx
 
 from crawler.errors import Reason, ScanError
+from crawler.http_dates import retry_after
 from crawler.jsonrpc import Declined
 from crawler.network import HandshakeError
 
@@ -102,26 +101,7 @@ def network_error(error: BaseException) -> ScanError:
     return Dropped()
 
 
-def retry_after(headers: httpx.Headers) -> float | None:
-    """Retry-After in seconds from now. A date is read against the server's own clock, if it gives one."""
-    value = headers.get("retry-after", "").strip()
-    if value.isascii() and value.replace(".", "", 1).isdigit():
-        return min(float(value), 86_400.0)
-    until = _timestamp(value)
-    if until is None:
-        return None
-    return min(max(until - (_timestamp(headers.get("date", "")) or time.time()), 0.0), 86_400.0)
-
-
 def _cause(error: BaseException | None, kind: type[_Error]) -> _Error | None:
     while error is not None and not isinstance(error, kind):
         error = error.__cause__ or error.__context__
     return error
-
-
-def _timestamp(text: str) -> float | None:
-    try:
-        parts = parsedate_tz(text)
-        return mktime_tz(parts) if parts else None
-    except (ValueError, OverflowError):
-        return None

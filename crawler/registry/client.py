@@ -2,16 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
 from crawler.errors import ScanError
+from crawler.http_dates import http_date, retry_after
 from crawler.limits import Limits
 from crawler.registry.envelope import RegistryError, items_in, next_cursor
 from crawler.strict_json import parse_json
@@ -110,7 +109,8 @@ class RegistryClient:
                         return self._read(response)
                     if response.status_code not in (408, 429) and response.status_code < 500:
                         raise _refusal(response)
-                    fault, asked = f"it answered HTTP {response.status_code}", _retry_after(response)
+                    fault = f"it answered HTTP {response.status_code}"
+                    asked = retry_after(response.headers) or 0.0
             except httpx.TimeoutException:
                 fault = (
                     f"it did not answer in {self._limits.registry_seconds:g} s (the limit registry_seconds)"
@@ -148,7 +148,7 @@ class RegistryClient:
         items = items_in(document)
         if items is None:
             raise RegistryError("its reply has no `servers` list; check that the URL is a registry's API")
-        return Page(items, next_cursor(document), _http_date(response.headers.get("date", "")))
+        return Page(items, next_cursor(document), http_date(response.headers.get("date", "")))
 
 
 def _list_path(path: str) -> str:
@@ -167,18 +167,3 @@ def _refusal(response: httpx.Response) -> _Refused:
     else:
         advice = f" for {response.url.path}"
     return _Refused(f"it answered HTTP {status}{advice}", status)
-
-
-def _retry_after(response: httpx.Response) -> float:
-    value = response.headers.get("retry-after", "").strip()
-    if value.isascii() and value.isdigit():
-        return float(value)
-    moment = _http_date(value)
-    return (moment - datetime.now(UTC)).total_seconds() if moment else 0.0
-
-
-def _http_date(text: str) -> datetime | None:
-    with suppress(ValueError, OverflowError):
-        moment = parsedate_to_datetime(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC)
-    return None

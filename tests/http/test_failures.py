@@ -12,7 +12,7 @@ import pytest
 
 from crawler.errors import Reason
 from crawler.http import fetch_snapshot
-from crawler.http.faults import retry_after
+from crawler.http_dates import retry_after
 from crawler.limits import Limits
 from crawler.network import AsyncioNetwork
 from tests.http.scanning import LOOPBACK, A, failure, scan
