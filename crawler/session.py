@@ -186,12 +186,6 @@ class Session:
         self.versions = list(dict.fromkeys([*self.versions, *versions]))
 
 
-async def take_snapshot(channel: Channel, transport: Transport, limits: Limits) -> Snapshot:
-    session = Session(channel, limits)
-    await session.run()
-    return session.snapshot(transport)
-
-
 def most_telling(errors: Iterable[ScanError]) -> ScanError:
     """The failure that says most about the server; among equals, the first."""
     order = _LEAST_TO_MOST_TELLING
