@@ -88,6 +88,11 @@ class Servers:
         query = "SELECT name FROM results JOIN published USING (name) WHERE engine_version != ? ORDER BY name"
         return [row["name"] for row in self._db.rows(query, [engine_version])]
 
+    def stale_snapshots(self) -> list[tuple[str, str]]:
+        """Name and snapshot of each server that has a result, and whose latest scan failed."""
+        query = "SELECT name, snapshot FROM results JOIN published USING (name) WHERE reason IS NOT NULL"
+        return [(name, snapshot) for name, snapshot in self._db.rows(f"{query} ORDER BY name")]
+
     def save(self, record: ServerRecord) -> None:
         """Read the record and save it inside one `write()`, or another writer's change is lost."""
         entry, key = record.entry, {"name": record.name}

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from toolgrade.names import page_path
 from toolgrade.progress import Progress
 from toolgrade.project import Project
 from toolgrade.store import Store
@@ -10,12 +11,11 @@ from toolgrade.store import Store
 def repair_stale_snapshots(project: Project, store: Store, progress: Progress) -> None:
     """A server that is gone cannot be captured again, so its two copies are all there is."""
     snapshots = project.snapshots
-    stale = [(one.name, one.path, one.snapshot) for one in store.servers.summaries() if one.stale]
-    for name, page, digest in stale:
-        if digest and not snapshots.is_whole(digest):
+    for name, digest in store.servers.stale_snapshots():
+        if not snapshots.is_whole(digest):
             copy = b""
             with suppress(OSError):
-                copy = (project.output / page / "snapshot.json").read_bytes()
+                copy = (project.output / page_path(name) / "snapshot.json").read_bytes()
             if snapshots.restore(digest, copy):
                 progress.note(f"The snapshot of {name} was damaged, and is restored from the site.")
             else:
