@@ -8,6 +8,7 @@ from typing import Any
 from scoring.printable import printable, shorten
 from scoring.report import Severity
 from scoring.rules import RULES, Option, Rule
+from scoring.wording import nearest
 
 CONFIG_FILE_NAME = ".mcplintrc.json"
 _LEVELS = ("off", *(severity.value for severity in Severity))
@@ -49,15 +50,6 @@ def parse_config(value: object) -> LintConfig:
     by_id = {rule.id: rule for rule in RULES}
     settings = _object(document.get("rules", {}), "rules", by_id, "rule")
     return LintConfig(fail_under, {key: _parse_rule(by_id[key], item) for key, item in settings.items()})
-
-
-def nearest(word: str, known: Collection[str]) -> str | None:
-    """The known word that was probably meant. A rule id is also found by the part after its slash."""
-    from difflib import get_close_matches
-
-    spellings = {spelling.lower(): name for name in known for spelling in (name.rpartition("/")[2], name)}
-    matches = get_close_matches(word[:100].lower(), spellings, n=1)
-    return spellings[matches[0]] if matches else None
 
 
 def _parse_rule(rule: Rule, value: object) -> RuleConfig:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from scoring.printable import DEFAULT_IGNORABLE, printable, shorten
 from scoring.review.subject import Tool
-from scoring.review.values import counted, first_few
+from scoring.review.values import first_few
 from scoring.review.walk import pointer
+from scoring.wording import counted
 
 _EXCERPT = 60
 _MOST_COUNTED = 10_000

@@ -8,7 +8,7 @@ from scoring.printable import printable, shorten
 from scoring.review.effects import Directory, DirectoryEffect, Harness, HarnessEffect, Level
 from scoring.review.listing import Listing
 from scoring.review.policies import POLICY_DATE
-from scoring.review.values import counted
+from scoring.wording import counted
 
 SCHEMA_VERSION = 1
 

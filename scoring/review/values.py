@@ -67,7 +67,3 @@ def first_few(items: Sequence[str], separator: str = ", ", limit: int = 5, total
     """`total` is how many there are in all, where `items` holds only the first."""
     left = (total or len(items)) - limit
     return separator.join(items[:limit]) + (f"{separator}and {left:,} more" if left > 0 else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

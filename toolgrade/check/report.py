@@ -3,10 +3,11 @@
 import json
 from typing import Any
 
+from scoring.wording import counted
 from toolgrade.check import wording
 from toolgrade.check.document import Document
 from toolgrade.check.verdict import Status
-from toolgrade.linting.page import Page, Span, Style, Text, code, counted, faint, grade_style, strong
+from toolgrade.linting.page import Page, Span, Style, Text, code, faint, grade_style, strong
 
 _MOST_FINDINGS = 10
 _BRIEF_LEGEND = (

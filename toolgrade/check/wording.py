@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolgrade.linting.page import counted
+from scoring.wording import counted
 
 HEADLINES = {
     "ok": "The server answered and listed its tools.",

@@ -6,7 +6,8 @@ from operator import eq
 
 from scoring.diff import ChangeKind, Edit, SurfaceDiff, ToolChange, Totals
 from scoring.printable import shorten
-from toolgrade.linting.page import Page, Span, Style, Text, code, counted, faint, strong
+from scoring.wording import counted
+from toolgrade.linting.page import Page, Span, Style, Text, code, faint, strong
 
 _KIND_STYLES = {
     ChangeKind.ADDED: Style.GOOD,

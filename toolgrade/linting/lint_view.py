@@ -7,10 +7,11 @@ from scoring.printable import shorten
 from scoring.report import Finding
 from scoring.review import Harness, Level, Review
 from scoring.review import review as run_review
+from scoring.wording import counted
 from toolgrade.assess import listing_of
 from toolgrade.linting import review_view, score_view
 from toolgrade.linting.outcome import Gate, Outcome
-from toolgrade.linting.page import Page, Span, Style, Text, code, counted, faint, prose, strong
+from toolgrade.linting.page import Page, Span, Style, Text, code, faint, prose, strong
 
 
 def write_outcome(page: Page, outcome: Outcome, *, explain: bool) -> None:

@@ -10,8 +10,8 @@ from scoring.breakdown import Breakdown, token_breakdown
 from scoring.engine import lint
 from scoring.fixplan import plan_fixes
 from scoring.report import Finding, Report
+from scoring.wording import counted
 from toolgrade.linting.options import Options, ReviewOptions
-from toolgrade.linting.page import counted
 from toolgrade.linting.targets import Reading, explain_failure
 
 if TYPE_CHECKING:

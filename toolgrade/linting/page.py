@@ -75,10 +75,6 @@ def prose(text: str) -> list[str | Span]:
     return [code(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def grade_style(score: int) -> Style:
     return Style.GOOD if score >= 90 else Style.WARNING if score >= 70 else Style.BAD
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from scoring.config import nearest
 from scoring.review import REVIEW_RULES, Directory, Harness, Level, ReviewRule
 from scoring.rules import RULES, Rule
+from scoring.wording import nearest
 from toolgrade.errors import UserError
 from toolgrade.linting.output import to_json
 from toolgrade.linting.page import Page, Span, Text, code, faint, prose, strong

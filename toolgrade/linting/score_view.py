@@ -7,19 +7,8 @@ from scoring.fixplan import plan_fixes
 from scoring.printable import shorten
 from scoring.report import Finding, Report, Severity
 from scoring.rules import rule_by_id
-from toolgrade.linting.page import (
-    Page,
-    Span,
-    Style,
-    Text,
-    bar,
-    code,
-    counted,
-    faint,
-    grade_style,
-    prose,
-    strong,
-)
+from scoring.wording import counted
+from toolgrade.linting.page import Page, Span, Style, Text, bar, code, faint, grade_style, prose, strong
 
 SEVERITY_STYLES = {Severity.ERROR: Style.BAD, Severity.WARN: Style.WARNING, Severity.INFO: Style.NOTE}
 _FINDINGS_SHOWN = {Severity.ERROR: 10, Severity.WARN: 10, Severity.INFO: 3}  # Of one rule.

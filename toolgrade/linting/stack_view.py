@@ -4,19 +4,8 @@ from collections.abc import Sequence
 
 from scoring.printable import shorten
 from scoring.stack import CollisionKind, Overlap, OverlapKind, Stack, StackTool
-from toolgrade.linting.page import (
-    Page,
-    Span,
-    Style,
-    Text,
-    bar,
-    code,
-    counted,
-    faint,
-    grade_style,
-    prose,
-    strong,
-)
+from scoring.wording import counted
+from toolgrade.linting.page import Page, Span, Style, Text, bar, code, faint, grade_style, prose, strong
 from toolgrade.linting.stack_members import Member, Status
 
 _SHOWN = 20  # Of collisions, of overlaps, and of the tools in one.

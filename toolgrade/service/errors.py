@@ -4,6 +4,8 @@ from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
 
+from scoring.wording import counted
+
 
 class ServiceError(Exception):
     """A refusal: `{error, message}` in the API, a page elsewhere. The message says what to do next."""
@@ -44,4 +46,4 @@ def in_words(seconds: int) -> str:
     for unit, size in (("hour", 3600), ("minute", 60)):
         if seconds > 1.5 * size:
             return f"{-(-seconds // size)} {unit}s"
-    return "1 second" if seconds == 1 else f"{seconds} seconds"
+    return counted(seconds, "second")

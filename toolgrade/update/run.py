@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from crawler.snapshot import Source
+from scoring.wording import counted
 from toolgrade import clock
 from toolgrade.atomic import remove_leftovers
 from toolgrade.cluster.choice import choose_dispatcher
@@ -112,7 +113,7 @@ def _scan(crawler: Crawler, options: RunOptions, registries: list[str] | None) -
         store, registries and [*registries, OWN_SERVERS], crawl_id, crawler.now()
     )
     if done:
-        crawler.progress.note(f"Resuming an interrupted crawl, which had scanned {done:,} servers.")
+        crawler.progress.note(f"Resuming an interrupted crawl, which had scanned {counted(done, 'server')}.")
     report = crawler.crawl(names, limit=options.limit, crawl_id=crawl_id)
     if crawl_id:
         selection.close_crawl(store)

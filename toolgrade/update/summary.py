@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from scoring.wording import counted
 from toolgrade.store.records import Status
 from toolgrade.update.crawl import CrawlReport
 from toolgrade.update.publish import Published
@@ -50,7 +51,7 @@ class RunSummary:
     def lines(self) -> list[str]:
         stale = self.reasons(Status.SCORED)
         lines = [
-            f"{_counted(self.tally.total(), 'server')} in the directory",
+            f"{counted(self.tally.total(), 'server')} in the directory",
             f"{self.count(Status.SCORED):>9,} scored" + (f" (stale: {_listed(stale)})" if stale else ""),
         ]
         if awaiting := self.count(Status.AWAITING_SNAPSHOT):
@@ -59,20 +60,16 @@ class RunSummary:
             lines.append(f"{unscored:>9,} unscored ({_listed(self.reasons(Status.UNSCORED))})")
         if self.crawl:
             lines.append(
-                f"Scanned {_counted(self.crawl.scanned, 'server')}: {self.crawl.changed:,} new or changed."
+                f"Scanned {counted(self.crawl.scanned, 'server')}: {self.crawl.changed:,} new or changed."
             )
         if self.published and self.published.rescored:
-            lines.append(f"Re-scored {_counted(self.published.rescored, 'server')} with the new engine.")
+            lines.append(f"Re-scored {counted(self.published.rescored, 'server')} with the new engine.")
         if self.published:
             site = self.published.site
             lines.append(
-                f"Built the site: {_counted(site.written, 'file')} written, {site.removed:,} removed."
+                f"Built the site: {counted(site.written, 'file')} written, {site.removed:,} removed."
             )
         return lines
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _listed(reasons: dict[str, int]) -> str:

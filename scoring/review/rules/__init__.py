@@ -45,6 +45,7 @@ from scoring.review.rules import (
     tools_list_failed,
     unpaired_surrogate,
 )
+from scoring.wording import nearest
 
 REVIEW_RULES: tuple[ReviewRule, ...] = (
     tool_description_not_string.RULE,
@@ -95,6 +96,6 @@ def review_rule_by_id(rule_id: str) -> ReviewRule:
     """Raises ValueError, suggesting the nearest id."""
     if rule_id in _BY_ID:
         return _BY_ID[rule_id]
-    nearest = get_close_matches(rule_id, _BY_ID, n=1)
-    advice = f"Did you mean {nearest[0]}?" if nearest else "`toolgrade rules` lists them."
+    match = nearest(rule_id, _BY_ID)
+    advice = f"Did you mean {match}?" if match else "`toolgrade rules` lists them."
     raise ValueError(f"There is no readiness or compatibility rule {rule_id!r}. {advice}")

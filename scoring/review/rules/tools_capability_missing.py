@@ -6,10 +6,8 @@ from scoring.review.examples import clean_tool, handshake
 from scoring.review.listing import Listing
 from scoring.review.rule import ReviewRule
 from scoring.review.subject import Hit, Subject
-from scoring.review.values import (
-    counted,
-    show,
-)
+from scoring.review.values import show
+from scoring.wording import counted
 
 _LOCATION = "initialize capabilities"
 
