@@ -7,22 +7,15 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 from tests.support.needs import ROOT, missing, program
+from tests.support.waiting import until
 
 PASSWORD = "s3cr/et@word"
 ENCODED_PASSWORD = "s3cr%2Fet%40word"
 _CLONE_NEWNET = 0x40000000
-
-
-def eventually(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "It did not happen."
-        time.sleep(0.02)
 
 
 def free_port():
@@ -86,7 +79,7 @@ class Program:
         return "".join(self._lines)
 
     def wait_for(self, text, times=1):
-        eventually(lambda: self.output.count(text) >= times or not self._reader.is_alive())
+        until(lambda: self.output.count(text) >= times or not self._reader.is_alive())
         assert self.output.count(text) >= times, self.output
         return self
 

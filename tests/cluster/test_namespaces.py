@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.cluster.rig import ENCODED_PASSWORD, PASSWORD, Namespace, Rig, eventually
+from tests.cluster.rig import ENCODED_PASSWORD, PASSWORD, Namespace, Rig
 from tests.packages.indexes import Indexes
 from tests.packages.specimen import python_server
 from tests.support.mcp_servers import mcp_server
@@ -24,6 +24,7 @@ from tests.support.projects import (
     write_project,
 )
 from tests.support.raw_http import Answer, mcp_script, raw_server, result
+from tests.support.waiting import until
 
 HUB, HOSTS, WORKERS = "10.77.0.1", ["10.77.0.2", "10.77.0.3"], ["10.77.0.101", "10.77.0.102"]
 ODD_TOOLS = [tool("odd", "Lone \ud800, é, 😀.", x={"__type__": "datetime", "__value__": 1e21}), None]
@@ -126,7 +127,7 @@ class World(ExitStack):
 
     def _when_busy(self, act):
         try:
-            eventually(lambda: len(self.held) > 4)  # More than one worker has places for.
+            until(lambda: len(self.held) > 4)  # More than one worker has places for.
             act()
         finally:
             self.flowing.set()

@@ -12,13 +12,14 @@ import trustme
 
 from crawler.entry import Command, Entry, Package, Remote
 from crawler.errors import Reason
-from tests.cluster.rig import ENCODED_PASSWORD, PASSWORD, Rig, eventually
+from tests.cluster.rig import ENCODED_PASSWORD, PASSWORD, Rig
 from tests.cluster.scripted import dispatch, remote_entries
 from tests.packages.indexes import Indexes
 from tests.packages.specimen import python_server
 from tests.support.needs import program
 from tests.support.projects import Notes, record_of, server_json, tool, update, write_project
 from tests.support.raw_http import HOLD, mcp_script, raw_server, result
+from tests.support.waiting import until
 from toolgrade.cluster.broker import chosen_broker
 from toolgrade.cluster.connection import connect
 from toolgrade.cluster.messages import Job, decode_reply
@@ -158,10 +159,10 @@ def test_ctrl_c_ends_the_coordinator_and_its_scans(permissive, tmp_path):
         crawl = permissive.toolgrade(
             "crawl", "--project", tmp_path, "--broker", permissive.url, env={"TOOLGRADE_BROKER_URL": "none"}
         )
-        eventually(lambda: server.requests)
+        until(lambda: server.requests)
         assert client.keys("toolgrade:host:line:*")
         assert crawl.stop(signal.SIGINT) == 130
-        eventually(lambda: not client.keys("toolgrade:host:*"))
+        until(lambda: not client.keys("toolgrade:host:*"))
     assert "Traceback" not in crawl.output and ENCODED_PASSWORD not in crawl.output
 
 
@@ -182,7 +183,7 @@ def test_ctrl_c_on_a_worker_gives_its_scans_back_over_tls(tmp_path, monkeypatch)
         first = rig.worker("--allow-private")
 
         def swap_workers():
-            eventually(lambda: server.requests)
+            until(lambda: server.requests)
             server.script = mcp_script([tool()])
             rig.worker("--allow-private")
             first.stop(signal.SIGINT)

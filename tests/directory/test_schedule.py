@@ -9,19 +9,13 @@ import pytest
 
 from tests.support.projects import Notes, record_of, server_json, tool, write_project
 from tests.support.raw_http import HOLD, mcp_script, raw_server
+from tests.support.waiting import until
 from toolgrade.cron import cron_trigger
 from toolgrade.schedule import Scheduler, is_overdue
 from toolgrade.update.run import LAST_SCAN
 
 NAME = "com.example/weather"
 EVERY_SECOND, YEARLY = "* * * * * *", "0 0 1 1 *"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
 
 
 @contextmanager
@@ -54,7 +48,7 @@ def test_runs_repeat_and_never_overlap(tmp_path, server):
     server.script = slowly
     project = project_of(tmp_path, server, sync=EVERY_SECOND, scan=EVERY_SECOND)
     with scheduled(project) as notes:
-        wait_for(lambda: str(notes).count("in the directory") >= 2)
+        until(lambda: str(notes).count("in the directory") >= 2)
     assert server.methods[:6] == ["initialize", "notifications/initialized", "tools/list"] * 2
     assert "failed" not in str(notes)
     assert (project.output / "servers" / NAME / "index.html").exists()
@@ -65,10 +59,10 @@ def test_a_missed_scan_is_made_up_at_the_start_and_syncs_scan_nothing(tmp_path, 
     with project.store() as store:
         store.set_mark(LAST_SCAN, "2020-06-01T00:00:00Z")
     with scheduled(project):
-        wait_for(lambda: "tools/list" in server.methods)
+        until(lambda: "tools/list" in server.methods)
         (tmp_path / "new.json").write_text('[{"name": "com.example/new"}]')
         (tmp_path / "new.json").replace(tmp_path / "registry.json")
-        wait_for((project.output / "servers/com.example/new/index.html").exists)
+        until((project.output / "servers/com.example/new/index.html").exists)
     assert server.methods.count("tools/list") == 1
 
 
@@ -77,9 +71,9 @@ def test_a_run_that_fails_is_tried_again_at_the_next_sync(tmp_path, server):
     busy = project.crawling()
     busy.__enter__()
     with scheduled(project) as notes:
-        wait_for(lambda: "Another toolgrade process" in str(notes))
+        until(lambda: "Another toolgrade process" in str(notes))
         busy.__exit__(None, None, None)
-        wait_for(lambda: "1 scored" in str(notes))
+        until(lambda: "1 scored" in str(notes))
 
 
 def test_the_command_stops_cleanly_in_the_middle_of_a_scan(tmp_path, server):
@@ -88,7 +82,7 @@ def test_the_command_stops_cleanly_in_the_middle_of_a_scan(tmp_path, server):
     command = [sys.executable, "-m", "toolgrade", "schedule", "--project", tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            wait_for(lambda: server.requests)
+            until(lambda: server.requests)
         finally:
             process.send_signal(signal.SIGTERM)
         errors = process.communicate(timeout=60)[1]

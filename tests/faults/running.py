@@ -8,13 +8,13 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing, contextmanager, suppress
 from xml.etree import ElementTree
 
 import psutil
 
 from tests.support.needs import ROOT
+from tests.support.waiting import until
 from toolgrade.atomic import TEMPORARY_SUFFIX
 
 # FAULT_TRIALS=50 pytest tests/faults is the soak.
@@ -27,14 +27,6 @@ def step_for(phase, trial, steps):
     """Each trial has its own slice of the phase, so that few of them still cover it."""
     place = (trial + random.Random(f"{phase} {trial}").random()) / TRIALS
     return 1 + int(place * steps[phase])
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
-    return found
 
 
 @contextmanager

@@ -8,10 +8,11 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from tests.faults.running import PHASES, TRIALS, finished, histories, rows, run, started, step_for, until
+from tests.faults.running import PHASES, TRIALS, finished, histories, rows, run, started, step_for
 from tests.faults.world import CHANGED, CORRECTED, DELETED, FAILING, NEW, STEADY
 from tests.support.projects import Notes, server_json, site_files, update, write_project
 from tests.support.raw_http import HOLD
+from tests.support.waiting import until
 from toolgrade.atomic import TEMPORARY_SUFFIX, remove_leftovers, write_file
 from toolgrade.pool import core_count
 from toolgrade.update.recorder import Recorder

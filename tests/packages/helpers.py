@@ -1,6 +1,5 @@
 import asyncio
 import json
-import time
 
 import psutil
 
@@ -29,13 +28,6 @@ def running(marker):
     return [
         each for each in psutil.process_iter(["cmdline"]) if marker in " ".join(each.info["cmdline"] or [])
     ]
-
-
-def eventually(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 class Scans:

@@ -14,9 +14,10 @@ from crawler.errors import Reason
 from crawler.limits import MIB, Limits
 from crawler.packages import PackageScanner, diagnose
 from crawler.sandbox import usage
-from tests.packages.helpers import eventually, facts_of, package, running
+from tests.packages.helpers import facts_of, package, running
 from tests.packages.specimen import node_server, python_server
 from tests.support.needs import program
+from tests.support.waiting import until
 
 BOTH = pytest.mark.parametrize("sandbox", ["bubblewrap", "podman"], indirect=True)
 
@@ -191,9 +192,9 @@ def test_nothing_outlives_a_killed_crawler(scan, indexes, sandbox):
         f"Scans(pathlib.Path({str(scan.cache)!r}))(package('pypi'), {sandbox!r}, start_seconds=600)"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as crawler:
-        eventually(lambda: running(marker))
+        until(lambda: running(marker))
         crawler.kill()
-    eventually(lambda: not running(marker))
+    until(lambda: not running(marker))
     scan(package("nuget"))
     assert not list(scan.cache.glob("*/work"))
 
@@ -204,7 +205,7 @@ def test_a_cancelled_scan_leaves_nothing(scan, indexes):
     async def cancel():
         scanner = PackageScanner(Limits(), sandbox="bubblewrap", cache_dir=scan.cache)
         task = asyncio.create_task(scanner.scan(package("pypi")))
-        await asyncio.to_thread(eventually, lambda: running(marker))
+        await asyncio.to_thread(until, lambda: running(marker))
         task.cancel()
         await scanner.close()
 

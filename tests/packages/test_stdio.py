@@ -10,8 +10,9 @@ from crawler.errors import Reason, ScanError
 from crawler.limits import Limits
 from crawler.session import ListingError
 from crawler.stdio import fetch_stdio_snapshot
-from tests.packages.helpers import eventually, running
+from tests.packages.helpers import running
 from tests.packages.specimen import python_server
+from tests.support.waiting import until
 
 
 def fetch(prelude="", *, argv=None, secrets=(), **limits):
@@ -169,6 +170,6 @@ def test_nothing_is_left_running_when_the_caller_is_killed():
         "asyncio.run(fetch_stdio_snapshot(argv, env={}, limits=Limits()))"
     )
     with subprocess.Popen([sys.executable, "-c", code], env={**os.environ, "CODE": server}) as caller:
-        eventually(lambda: running(f"{marker}-child"))
+        until(lambda: running(f"{marker}-child"))
         caller.kill()
-    eventually(lambda: not running(marker))
+    until(lambda: not running(marker))

@@ -13,9 +13,10 @@ from aiosmtpd.smtp import AuthResult
 
 from crawler.entry import Entry, Remote
 from tests.service.parts import smtp_server
-from tests.service.world import HOOK, NOTES, POOR, TWIN, VAULT, WEATHER, link_in, until
+from tests.service.world import HOOK, NOTES, POOR, TWIN, VAULT, WEATHER, link_in
 from tests.support.projects import tool
 from tests.support.raw_http import Answer
+from tests.support.waiting import until
 from toolgrade.service.claims import probes
 from toolgrade.service.claims.trust import provenance
 from toolgrade.service.messages.errors import Undelivered

@@ -6,7 +6,8 @@ from ipaddress import ip_network
 
 import pytest
 
-from tests.service.world import GOOD, HOOK, TWIN, WEATHER, link_in, until
+from tests.service.world import GOOD, HOOK, TWIN, WEATHER, link_in
+from tests.support.waiting import until
 from toolgrade.service.clients import client_key
 
 SNAPSHOT = {"server": WEATHER, "kind": "snapshot"}

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from scoring.engine import lint
-from tests.service.world import GOOD, HOOK, NOTES, POOR, VAULT, WEATHER, link_in, until
+from tests.service.world import GOOD, HOOK, NOTES, POOR, VAULT, WEATHER, link_in
 from tests.support.browser import accessibility_violations, chromium, new_page, sideways_scroll
 from tests.support.projects import update
+from tests.support.waiting import until
 from toolgrade.progress import Progress
 from toolgrade.update import actions
 from toolgrade.update.dispatch import LocalDispatcher

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.service.world import GOOD, HOOK, NOTES, OWN, TWIN, VAULT, WEATHER, until
+from tests.service.world import GOOD, HOOK, NOTES, OWN, TWIN, VAULT, WEATHER
 from tests.support.projects import update
 from tests.support.raw_http import Answer
+from tests.support.waiting import until
 from toolgrade.service.claims.monitor import MOST_ABSENCES
 from toolgrade.service.claims.namespaces import Domain, GitHubAccount, authority_of
 

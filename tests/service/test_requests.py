@@ -7,8 +7,9 @@ import pytest
 from typer.testing import CliRunner
 
 from scoring.engine import lint
-from tests.service.world import GOOD, HOOK, NOTES, POOR, TWIN, VAULT, WEATHER, until
+from tests.service.world import GOOD, HOOK, NOTES, POOR, TWIN, VAULT, WEATHER
 from tests.support.projects import tool
+from tests.support.waiting import until
 from toolgrade.cli import make_app
 from toolgrade.errors import UserError
 from toolgrade.service.requests import decisions, intake, worker

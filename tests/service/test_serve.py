@@ -12,10 +12,11 @@ from contextlib import closing, contextmanager
 import httpx
 import pytest
 
-from tests.service.world import GOOD, POOR, WEATHER, until
+from tests.service.world import GOOD, POOR, WEATHER
 from tests.support.loopback import listening_socket
 from tests.support.projects import record_of, server_json, write_project
 from tests.support.raw_http import HOLD, mcp_script, raw_server
+from tests.support.waiting import until
 from toolgrade.errors import UserError
 from toolgrade.service.run import serve
 from toolgrade.update import actions

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ import httpx
 
 from tests.support.loopback import listening_socket, serve_asgi
 from tests.support.projects import record_of, server_json, tool, write_project
+from tests.support.waiting import until
 from toolgrade.service.app import make_app
 from toolgrade.service.context import Context
 from toolgrade.store.claims import Claims
@@ -40,14 +40,6 @@ def configure(folder, files=None, *, service=None, **settings):
     defaults = {"allow_private": False, "servers": [{"name": OWN}]}
     service = {"claim_registries": ["registry.json"], "github_api": "https://github.test", **(service or {})}
     return write_project(folder, ENTRIES, files, **defaults | settings, service=service)
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.04)
-    return value
 
 
 def link_in(mail, kind):
