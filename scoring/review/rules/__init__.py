@@ -1,7 +1,5 @@
 """The catalogue, in the order of a report: the directories' rules, then the clients'."""
 
-from difflib import get_close_matches
-
 from scoring.review.rule import ReviewRule
 from scoring.review.rules import (
     boolean_subschema,
