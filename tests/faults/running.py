@@ -14,13 +14,12 @@ from xml.etree import ElementTree
 import psutil
 
 from tests.support.needs import ROOT
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 from toolgrade.atomic import TEMPORARY_SUFFIX
 
 # FAULT_TRIALS=50 pytest tests/faults is the soak.
 TRIALS = int(os.environ.get("FAULT_TRIALS", "2"))
 PHASES = ("sync", "scan", "build")
-PATIENCE = 300  # Seconds. Only a failing test waits this long.
 
 
 def step_for(phase, trial, steps):

@@ -11,11 +11,11 @@ import httpx
 from crawler.attempt import Attempt
 from crawler.errors import Reason
 from crawler.snapshot import Snapshot, Source
-from tests.faults.running import PATIENCE, assert_readable, finished, leftovers, rows, started, succeed
+from tests.faults.running import assert_readable, finished, leftovers, rows, started, succeed
 from tests.faults.world import CHANGED, CORRECTED, NEW, REMOVED, STEADY, copy_of
 from tests.support.projects import record_of, server_json, site_files, tool, update, write_project
 from tests.support.registry import registry_api
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 from toolgrade.store.requests import Kind, MaintainerRequest, Requests, Stage
 from toolgrade.update import actions
 

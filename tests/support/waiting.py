@@ -2,7 +2,7 @@
 
 import time
 
-PATIENCE = 120  # Seconds. Only a failing test waits this long.
+PATIENCE = 300  # Seconds. Only a failing test waits this long.
 
 
 def until(condition, seconds=PATIENCE):
