@@ -59,7 +59,7 @@ class Uv:
 
     async def look_up(self, requirement: str) -> Published | None:
         listed = self.workspace.work / "requirement.txt"
-        listed.write_text(requirement)
+        listed.write_text(requirement, encoding="utf-8")
         # With --no-deps, uv reads only the index's listing, so it has no metadata to build a source for.
         options = ["--no-deps", "--format=pylock.toml", *self._for_python(), *self._dated()]
         lock = self.workspace.work / "pylock.toml"

@@ -128,7 +128,8 @@ class Containers:
 
     async def _contents(self, job: Job, folder: Path) -> list[str]:
         env = {**FIXED_ENV, **job.env}
-        mounts, scratch, options = list(job.mounts), [HOME], []
+        mounts, scratch = list(job.mounts), [HOME]
+        options: list[str] = []
         if job.cwd is None:
             # A server's own image keeps its user and home.
             del env["HOME"]

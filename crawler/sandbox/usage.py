@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import shutil
+import sys
 import time
 from pathlib import Path
 from typing import NoReturn
@@ -42,8 +43,9 @@ def _check_processes(process: Process, limits: Limits) -> None:
 
 
 def _own_memory(process: psutil.Process) -> int:
-    with contextlib.suppress(psutil.Error, AttributeError):
-        return int(process.memory_full_info().pss)
+    if sys.platform == "linux":
+        with contextlib.suppress(psutil.Error):
+            return int(process.memory_full_info().pss)
     with contextlib.suppress(psutil.Error):
         return process.memory_info().rss
     return 0
