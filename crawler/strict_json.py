@@ -39,6 +39,8 @@ def refuse_if_crowded(data: bytes, limits: Limits) -> None:
     if len(data) <= limits.json_values or 1 + sum(map(data.count, _VALUE_MARKS)) <= limits.json_values:
         return
     bare, strings = _STRING.subn(b"0", data, count=2 * limits.json_values + 1)
+    if b"[" * (limits.json_depth + 1) in bare:
+        raise _too_deep(limits)  # The more telling of the two limits.
     values = 1 + sum(map(bare.count, _VALUE_MARKS)) - bare.count(b"[]") - bare.count(b"{}")
     check_value_count(max(values, (strings + 1) // 2), limits)  # At most every other string is a key.
 
