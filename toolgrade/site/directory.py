@@ -20,7 +20,9 @@ class Scored:
 
     @property
     def directory_errors(self) -> int:
-        return sum(self.measures.errors.get(directory, 0) for directory in AppDirectory)
+        """For sorting. An incomplete review comes after the clean ones."""
+        errors = sum(self.measures.errors.get(directory, 0) for directory in AppDirectory)
+        return errors if self.measures.complete else max(errors, 1)
 
 
 class RecentChange(NamedTuple):

@@ -72,7 +72,7 @@ def _server_row(server: ServerSummary) -> tuple[Any, ...]:
     figures: list[int | None] = [None] * (1 + len(CATEGORIES) + len(_CHECKED_TARGETS))
     if measures:
         categories = map(measures.categories.get, CATEGORIES)
-        figures = [measures.findings, *categories, *map(measures.errors.get, _CHECKED_TARGETS)]
+        figures = [measures.findings, *categories, *map(measures.error_count, _CHECKED_TARGETS)]
     return (
         *(api_row(server) | {"stale": int(server.stale)}).values(),
         *map(_text, (server.title, server.description, server.version)),

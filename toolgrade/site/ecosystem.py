@@ -44,8 +44,8 @@ def ecosystem_of(directory: Directory) -> Ecosystem:
     }
     ready: Counter[str] = Counter()
     for one in measures:
-        for target, errors in one.errors.items():
-            ready[target] += not errors
+        for target in one.errors:
+            ready[target] += one.has_no_errors(target)
     stale = sum(row.summary.stale for row in directory.scored)
     reasons = Counter(server.reason or Reason.NOT_SCANNED for server in directory.unscored)
     outcomes = [

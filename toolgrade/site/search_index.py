@@ -65,7 +65,7 @@ def _columns(directory: Directory) -> dict[str, Any]:
     return {
         "flagNames": ["remote", "local", *targets],  # A target's bit says that it has no error.
         "flags": [
-            _bits(row.summary.remote, row.summary.local, *(row.measures.errors.get(t) == 0 for t in targets))
+            _bits(row.summary.remote, row.summary.local, *map(row.measures.has_no_errors, targets))
             for row in rows
         ],
         "grades": "".join(row.measures.grade for row in rows),

@@ -32,11 +32,13 @@ def server_json(
         "owner": {"verified": True, "method": owner.method, "since": owner.since} if owner else None,
         "report": report,
         "fixPlan": assessment.fix_plan.to_dict() if assessment else None,
-        "readiness": {"errors": result.measures.errors, "warnings": result.measures.warnings}
-        if result
-        else None,
+        "readiness": _readiness_json(result.measures) if result else None,
         "history": [_change_json(change) for change in record.history],
     }
+
+
+def _readiness_json(measures: Measures) -> dict[str, Any]:
+    return {"errors": measures.errors, "warnings": measures.warnings, "complete": measures.complete}
 
 
 def _change_json(change: Change) -> dict[str, Any]:

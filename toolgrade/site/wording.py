@@ -148,6 +148,8 @@ def readiness(measures: Measures) -> dict[str, tuple[str, str]]:
             verdicts[label] = "not checked", "plain"
         elif errors := measures.errors[target]:
             verdicts[label] = plural(errors, "error"), "bad"
+        elif not measures.complete:
+            verdicts[label] = "incomplete", "warn"
         elif warnings := measures.warnings[target]:
             verdicts[label] = plural(warnings, "warning"), "warn"
         else:
@@ -166,13 +168,14 @@ def effects(findings: Iterable[ReviewFinding]) -> list[tuple[str, DirectoryEffec
 
 def tags(server: ServerSummary) -> list[tuple[str, str]]:
     """What a listing says of a server in a word or two, each with its tone."""
-    errors = server.measures.errors if server.measures else {}
-    tools = server.measures.tool_count if server.measures else 0
+    measures = server.measures
+    tools = measures.tool_count if measures else 0
+    clean = [one for one in Directory if measures and measures.has_no_errors(one)]
     candidates = [
         (tools > 0, plural(tools, "tool"), "plain"),
         (server.remote, "remote", "plain"),
         (server.local, "local", "plain"),
-        *((errors.get(one) == 0, f"{TARGETS[one]}: no errors", "good") for one in Directory),
+        *((True, f"{TARGETS[one]}: no errors", "good") for one in clean),
         (server.verified, "verified owner", "info"),
         (server.stale, "stale", "warn"),
         (server.deprecated, "deprecated", "warn"),

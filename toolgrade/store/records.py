@@ -36,6 +36,15 @@ class Measures:
     rules: dict[str, int]  # Findings by id of each rule that fired: score, readiness and client rules alike.
     errors: dict[str, int]  # By checked directory and client, each of them present.
     warnings: dict[str, int]  # Likewise.
+    complete: bool = True  # False if some tool may have escaped the readiness and client rules.
+
+    def has_no_errors(self, target: str) -> bool:
+        """Whether a directory or client was checked, in full, and showed no error."""
+        return self.complete and self.errors.get(target) == 0
+
+    def error_count(self, target: str) -> int | None:
+        """None where a zero would claim more than was checked."""
+        return 0 if self.has_no_errors(target) else self.errors.get(target) or None
 
 
 @dataclass(frozen=True, slots=True)

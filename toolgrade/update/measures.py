@@ -26,4 +26,5 @@ def measure(snapshot: Snapshot) -> Measures:
         rules=dict(sorted(rules.items())),
         errors={name: found.error for name, found in counts.items() if found is not None},
         warnings={name: found.warning for name, found in counts.items() if found is not None},
+        complete=review.complete,
     )

@@ -21,9 +21,14 @@ def keep_snapshot(fresh: Snapshot, same_surface: str | None, snapshots: Snapshot
     # Readiness also reads the handshake. A new one is kept only if a finding depends on it, so that a
     # fixed `instructions` shows, and a build number in `serverInfo` rewrites nothing.
     renewed = replace(fresh, tools=stored.tools)
-    if renewed == stored or assess(renewed).review.findings == assess(stored).review.findings:
+    if renewed == stored or _verdict(renewed) == _verdict(stored):
         return same_surface
     return snapshots.save(renewed)
+
+
+def _verdict(snapshot: Snapshot) -> object:
+    review = assess(snapshot).review
+    return review.findings, review.complete
 
 
 def with_result(

@@ -88,6 +88,7 @@ def get_server(project: Project, store: Store, link: Link, name: str) -> Answer:
         "findingsByRule": measures.rules,
         "readinessErrors": measures.errors,
         "readinessWarnings": measures.warnings,
+        "readinessComplete": measures.complete,
         **_tools(project, summary.snapshot),
     }
 

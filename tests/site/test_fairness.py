@@ -1,0 +1,42 @@
+"""A verdict claims no more than the snapshot shows, wherever it appears."""
+
+import csv
+import json
+
+import pytest
+
+from tests.support.projects import make_project, tool
+
+CLEAN, PARTIAL, SAVED = "com.example/clean", "com.example/partial", "com.example/saved"
+
+
+@pytest.fixture(scope="module")
+def output(tmp_path_factory):
+    unset = dict.fromkeys(("icons", "outputSchema", "execution", "_meta"))  # As model_dump() writes them.
+    nameless = {key: value for key, value in tool("list_cities").items() if key != "name"}
+    files = {CLEAN: [tool()], PARTIAL: [tool(), nameless], SAVED: [tool(**unset)]}
+    return make_project(tmp_path_factory.mktemp("fair"), files).output
+
+
+def read(output, name, file):
+    return (output / "servers" / name / file).read_text(encoding="utf-8")
+
+
+def test_an_incomplete_review_never_reads_as_clean(output):
+    readiness = json.loads(read(output, PARTIAL, "index.json"))["readiness"]
+    assert not readiness["complete"] and readiness["errors"]["openai"] == 0
+    for file in ("index.html", "index.md", "card.json"):
+        assert "no errors" in read(output, CLEAN, file)
+        assert "no errors" not in read(output, PARTIAL, file) and "incomplete" in read(output, PARTIAL, file)
+
+    catalog = json.loads((output / "search/catalog.json").read_bytes())
+    assert [bool(flags) for flags in catalog["flags"]] == [True, False, True]
+    assert (output / "browse/name/index.html").read_text("utf-8").count("OpenAI directory: no errors") == 2
+    rows = csv.DictReader((output / "data/servers.csv").read_text("utf-8").splitlines())
+    assert [row["openai_errors"] for row in rows] == ["0", "", "0"]
+
+
+def test_nulls_that_saving_adds_are_not_held_against_a_server(output):
+    saved, clean = (json.loads(read(output, name, "index.json")) for name in (SAVED, CLEAN))
+    assert (saved["readiness"], saved["score"]) == (clean["readiness"], clean["score"])
+    assert "tool-metadata-types" not in read(output, SAVED, "index.html")
