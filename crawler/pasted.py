@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from crawler.limits import Limits
@@ -23,21 +24,22 @@ _YAML_TOOLS = re.compile(r"""^[ \t-]*+["']?(?:tools|name)["']?:\s""", re.MULTILI
 _MOST_VALUES = 50_000  # Far more than the pages of a listing, or its tools one to a line.
 
 
-def find_values(text: str, limits: Limits) -> list[Any]:
+def find_values(text: str, limits: Limits, *, keep_zeros: bool = False) -> list[Any]:
     """Every value, in order. Raises ValueError if one is begun but broken: a part is never taken for all."""
+    unfenced = partial(_unfenced_values, limits=limits, keep_zeros=keep_zeros)
     try:
         value = load_jsonc(text, limits)
     except ValueError:
         pass
     else:
         # Some inspectors copy a reply as one JSON string.
-        return _unfenced_values(value, limits) if isinstance(value, str) else [value]
+        return unfenced(value) if isinstance(value, str) else [value]
     if _YAML_START.match(text) and _YAML_TOOLS.search(text) and not re.search(r"(?m)^(```|~~~)", text):
-        return _unfenced_values(text, limits)  # Any fence is indented, so it is part of a description.
+        return unfenced(text)  # Any fence is indented, so it is part of a description.
     blocks = [block for block in _fenced_blocks(text) if _VALUE_START.search(block) or _is_yaml(block)]
     if not blocks:
-        return _unfenced_values(text, limits)
-    return [value for block in blocks for value in _unfenced_values(block, limits)]
+        return unfenced(text)
+    return [value for block in blocks for value in unfenced(block)]
 
 
 def _fenced_blocks(text: str) -> Iterator[str]:
@@ -58,10 +60,10 @@ def _is_yaml(text: str) -> bool:
     return bool(_YAML_START.match(text) and _YAML_TOOLS.search(text))
 
 
-def _unfenced_values(text: str, limits: Limits) -> list[Any]:
+def _unfenced_values(text: str, limits: Limits, keep_zeros: bool) -> list[Any]:
     if _is_yaml(text):
         try:
-            return [load_yaml(text, limits)]
+            return [load_yaml(text, limits, keep_zeros=keep_zeros)]
         except ValueError as error:
             raise ValueError(f"it is not valid YAML: {error}") from None
     if _EVENT_STREAM.search(text):

@@ -22,6 +22,7 @@ _WORDS = {
 }
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]*)")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|(?:0|[1-9][0-9]*)(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_LAST_ZERO = re.compile(r"[0-9]+\.[0-9]*0")
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
 _ALIAS_GROWTH = 100  # Times its own length that a document may grow to. Honest reuse stays far below.
 
@@ -33,16 +34,17 @@ class _Node:
     spelling: str | None = None  # A scalar as written, which is what it means as a key.
 
 
-def parse_yaml(text: str, limits: Limits) -> Any:
-    documents = parse_yaml_documents(text, limits)
+def parse_yaml(text: str, limits: Limits, *, keep_zeros: bool = False) -> Any:
+    """`keep_zeros` leaves `1.10` as text, for files in which it is likelier a version than a number."""
+    documents = parse_yaml_documents(text, limits, keep_zeros=keep_zeros)
     if len(documents) > 1:
         raise ValueError(f"it holds {len(documents)} YAML documents; keep one")
     return documents[0] if documents else None
 
 
-def parse_yaml_documents(text: str, limits: Limits) -> list[Any]:
+def parse_yaml_documents(text: str, limits: Limits, *, keep_zeros: bool = False) -> list[Any]:
     try:
-        documents = [value for value in _documents(text, limits) if value is not None]
+        documents = [value for value in _documents(text, limits, keep_zeros) if value is not None]
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # The scanner looks ahead, and has a bound of its own.
             raise _too_deep(limits) from None
@@ -55,7 +57,7 @@ def parse_yaml_documents(text: str, limits: Limits) -> list[Any]:
     return documents
 
 
-def _documents(text: str, limits: Limits) -> list[Any]:
+def _documents(text: str, limits: Limits, keep_zeros: bool) -> list[Any]:
     budget = min(2 * limits.list_bytes, max(_ALIAS_GROWTH * len(text), 1 << 16))
     anchors: dict[str | None, _Node] = {}
     open_nodes: list[tuple[str | None, list[_Node]]] = [(None, [])]
@@ -70,10 +72,15 @@ def _documents(text: str, limits: Limits) -> list[Any]:
         if isinstance(event, yaml.CollectionEndEvent):
             anchor, children = open_nodes.pop()
             is_mapping = isinstance(event, yaml.MappingEndEvent)
-            value = _mapping(children, event.start_mark) if is_mapping else [each.value for each in children]
+            value: Any = (
+                _mapping(children, event.start_mark) if is_mapping else [each.value for each in children]
+            )
             node = anchors[anchor] = _Node(value, 2 + sum(child.size for child in children))
         elif isinstance(event, yaml.ScalarEvent):
-            node = anchors[event.anchor] = _Node(_scalar(event, limits), len(event.value) + 1, event.value)
+            value = (
+                event.value if keep_zeros and _LAST_ZERO.fullmatch(event.value) else _scalar(event, limits)
+            )
+            node = anchors[event.anchor] = _Node(value, len(event.value) + 1, event.value)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise ValueError(f"an alias names no anchor completed before it{_place(event.start_mark)}")

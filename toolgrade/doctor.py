@@ -71,6 +71,9 @@ def _registries(project: Project) -> Iterator[Check]:
             registry.credentials()
         if isinstance(registry, FileRegistry) and not registry.path.is_file():
             yield Check("registries", Health.FAIL, f"{registry.path} is not a file.")
+        elif isinstance(registry, ApiRegistry):
+            detail = f"{registry.id} (not contacted; `toolgrade update --limit 1` tries it)"
+            yield Check("registries", Health.OK, detail)
         else:
             yield Check("registries", Health.OK, registry.id)
 

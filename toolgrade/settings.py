@@ -103,11 +103,17 @@ def _words(value: object) -> object:
     return shlex.split(value) if isinstance(value, str) else value
 
 
+def _word(value: object) -> object:
+    """What YAML takes for a flag or for nothing is text to a program."""
+    return str(value).lower() if isinstance(value, bool) else "" if value is None else value
+
+
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Email = Annotated[str, AfterValidator(_email)]
 Cron = Annotated[str, AfterValidator(_cron)]
-Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+Word = Annotated[str, BeforeValidator(_word)]
+Words = Annotated[tuple[Word, ...], BeforeValidator(_words)]
 OneOrMore = BeforeValidator(_listed)
 
 
@@ -149,7 +155,7 @@ class ServerSettings(Section):
     )
     args: Words = Field((), description="Arguments for the package.")
     command: Words = Field((), description="A local program and its arguments.")
-    env: dict[str, str] = Field({}, description="Placeholder variables for either. Never a real credential.")
+    env: dict[str, Word] = Field({}, description="Placeholder variables for either. Never a real credential.")
     trusted: bool = Field(False, description="It may run without a sandbox where there is none.")
 
 

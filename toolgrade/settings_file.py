@@ -23,7 +23,7 @@ def load_settings(path: Path) -> Settings:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise ValueError(f"it is larger than {_LARGEST_FILE:,} bytes")
-        document = load_yaml(decode_text(path.read_bytes()), Limits())
+        document = load_yaml(decode_text(path.read_bytes()), Limits(), keep_zeros=True)
     except FileNotFoundError:
         return Settings()
     except (OSError, ValueError, ScanError) as error:

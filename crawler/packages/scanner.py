@@ -179,7 +179,8 @@ class PackageScanner:
         except ScanError as error:
             if not trusted:
                 self._say_once(
-                    f"{target} saw only the files that it names. If it needs others, mark it trusted."
+                    f"The command {Path(job.argv[0]).name} failed in the sandbox, where it sees only "
+                    "the files that it names. If it needs others, give its server `trusted: true`."
                 )
             raise ScanError(error.reason, error.detail.replace(str(Path.home()), "~")) from None
         if not snapshot.tools:

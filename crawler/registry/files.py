@@ -65,9 +65,9 @@ def _values(path: Path, limits: Limits) -> Iterator[Any | Gap]:
             return
     text = decode_text(path.read_bytes())
     if _DOCUMENT_MARK.search(text) and "```" not in text:
-        yield from parse_yaml_documents(text, limits)
+        yield from parse_yaml_documents(text, limits, keep_zeros=True)
         return
-    values = find_values(text, limits)
+    values = find_values(text, limits, keep_zeros=True)
     if text.strip() and not values:
         raise ValueError("it is not JSON, JSON Lines or YAML")
     yield from values

@@ -1,13 +1,15 @@
 """Decides which servers the directory lists, from the catalogue and the settings."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from crawler.entry import Argument, Command, Entry, Input, Package, Remote
 from crawler.registry.parse import Standing
 from toolgrade.project import Project
-from toolgrade.settings import ServerSettings, Settings
+from toolgrade.settings import ServerSettings
 from toolgrade.store import Store
 from toolgrade.store.catalogue import Current
 from toolgrade.store.records import ServerRecord
@@ -20,7 +22,7 @@ _BATCH = 500  # Short transactions keep the service from waiting.
 def relist(project: Project, store: Store, registries: Sequence[str]) -> None:
     """`registries` come first, in that order; then any other that the catalogue still holds."""
     order = list(dict.fromkeys([*registries, *store.catalogue.registries()]))
-    offers = dict(_offers(project.settings, store, order))
+    offers = dict(_offers(project, store, order))
     changed, gone = dict(offers), []
     for name, listed, held in store.servers.listings():
         if name not in offers:
@@ -63,15 +65,13 @@ def _as_held(registry: str, current: Current) -> tuple[str, bool, str, str]:
     return registry, deprecated, current.status_message if deprecated else "", current.entry
 
 
-def _offers(settings: Settings, store: Store, order: list[str]) -> Iterator[tuple[str, tuple[str, Current]]]:
-    taken = set()
+def _offers(project: Project, store: Store, order: list[str]) -> Iterator[tuple[str, tuple[str, Current]]]:
+    settings, taken = project.settings, set()
     for server in settings.servers:
         taken.add(server.name)
         if not _matches(server.name, settings.exclude):
-            yield (
-                server.name,
-                (OWN_SERVERS, Current(server.name, Standing.ACTIVE, "", entry_json(_entry(server)))),
-            )
+            entry = entry_json(_entry(server, project.root))
+            yield server.name, (OWN_SERVERS, Current(server.name, Standing.ACTIVE, "", entry))
     for registry in order:
         for current in store.catalogue.current(registry):
             name = current.name
@@ -87,7 +87,7 @@ def _matches(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
 
 
-def _entry(server: ServerSettings) -> Entry:
+def _entry(server: ServerSettings, root: Path) -> Entry:
     package = _package(server, server.package) if server.package else None
     return Entry(
         name=server.name,
@@ -96,9 +96,20 @@ def _entry(server: ServerSettings) -> Entry:
         version=server.version or (package and package.version) or "",
         remotes=(Remote(url=server.url),) if server.url else (),
         packages=(package,) if package else (),
-        command=Command(argv=server.command, env=server.env) if server.command else None,
+        command=Command(argv=_anchored(server.command, root), env=server.env) if server.command else None,
         trusted=server.trusted,
     )
+
+
+def _anchored(argv: tuple[str, ...], root: Path) -> tuple[str, ...]:
+    """Files of the project by their whole paths, so that a run finds them from any folder."""
+
+    def is_ours(word: str, is_program: bool) -> bool:
+        # A bare word is a program on the PATH or a sub-command, even if a file has its name.
+        like_a_path = "/" in word or os.sep in word or (not is_program and bool(Path(word).suffix))
+        return like_a_path and not Path(word).is_absolute() and os.path.exists(root / word)  # noqa: PTH110
+
+    return tuple(str(root / word) if is_ours(word, not place) else word for place, word in enumerate(argv))
 
 
 def _package(server: ServerSettings, specification: str) -> Package:

@@ -26,7 +26,10 @@ class ApiRegistry:
         value = os.environ.get(self.auth_env, "").strip()
         if not value or not (value.isascii() and value.isprintable()):
             problem = "holds characters that no header may" if value else "is not set"
-            raise UserError(f"The environment variable {self.auth_env}, for {self.id}, {problem}.")
+            raise UserError(
+                f"The environment variable {self.auth_env}, for {self.id}, {problem}. "
+                f"Set it to the whole value of the {self.auth_header} header, such as `Bearer TOKEN`."
+            )
         return {self.auth_header: value}
 
 

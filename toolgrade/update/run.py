@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import islice
 
 from crawler.snapshot import Source
 from scoring.wording import counted
@@ -25,7 +26,7 @@ from toolgrade.update.sync import Mirror, SyncReport
 
 LAST_SYNC = "last_sync"  # Marks: when the last whole sync, and the last whole scan, began.
 LAST_SCAN = "last_scan"
-_NOTED_FILES = 10
+_MOST_NOTED = 10
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ def run_update(
         if options.build:
             summary.published = publish(project, progress, now=now)
         summary.tally = store.servers.tally()
+        summary.own_failures = _own_failures(project, store)
     return summary
 
 
@@ -121,12 +123,23 @@ def _scan(crawler: Crawler, options: RunOptions, registries: list[str] | None) -
     return report
 
 
+def _own_failures(project: Project, store: Store) -> dict[str, str]:
+    """The operator can mend these, and should not have to open their pages to learn how."""
+    records = (store.servers.get(server.name) for server in project.settings.servers)
+    failures = (
+        (record.entry.name, record.attempts[0].detail)
+        for record in records
+        if record and record.result is None and record.attempts
+    )
+    return dict(islice(failures, _MOST_NOTED))
+
+
 def _note_stray_files(project: Project, store: Store, progress: Progress) -> None:
     """A misspelt file name would otherwise be ignored without a word."""
     snapshots = project.snapshots
     if files := list(snapshots.submitted_files()):
         wanted = {snapshots.find_submitted(name) for name, _, _ in store.servers.listings()}
-        for path in [path for path in files if path not in wanted][:_NOTED_FILES]:
+        for path in [path for path in files if path not in wanted][:_MOST_NOTED]:
             progress.note(
                 f"{path.relative_to(project.root)} is not used: it should be named NAMESPACE/NAME.json after "
                 "a server in a registry, or under `servers` in toolgrade.yaml."

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from crawler.errors import Reason
+from scoring.printable import printable
 from scoring.wording import counted
 from toolgrade.store.records import Status
 from toolgrade.update.crawl import CrawlReport
@@ -17,6 +19,7 @@ class RunSummary:
     crawl: CrawlReport | None = None
     published: Published | None = None
     tally: Counter[tuple[str, str | None]] = field(default_factory=Counter)  # By status and reason.
+    own_failures: dict[str, str] = field(default_factory=dict)  # Why a server of the settings has no score.
 
     def count(self, status: Status) -> int:
         return sum(count for (one, _), count in self.tally.items() if one == status)
@@ -59,6 +62,9 @@ class RunSummary:
         if unscored := self.count(Status.UNSCORED):
             lines.append(f"{unscored:>9,} unscored ({_listed(self.reasons(Status.UNSCORED))})")
         if self.crawl:
+            lines += [f"{name}: {printable(detail)}" for name, detail in self.own_failures.items()]
+            if Reason.REFUSED_ADDRESS in self.reasons(Status.UNSCORED):
+                lines.append("For servers on your own network, and only then, set `allow_private: true`.")
             lines.append(
                 f"Scanned {counted(self.crawl.scanned, 'server')}: {self.crawl.changed:,} new or changed."
             )
