@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 from scoring.printable import printable, shorten
 from scoring.report import Severity
@@ -101,7 +101,7 @@ def _advice(word: object, known: Collection[str]) -> str:
     return f"Use one of: {', '.join(known)}." if known else "It takes none."
 
 
-def _is_number(value: object) -> bool:
+def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
