@@ -44,6 +44,8 @@ COMMANDS = {
 def make_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
     import typer
 
+    from toolgrade.cli.root import RootCommand
+
     def print_version(wanted: bool) -> None:
         if wanted:
             from scoring.version import ENGINE_VERSION
@@ -58,7 +60,7 @@ def make_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
     ) -> None:
         """Reproducible grades for MCP servers: lint your own, or run a directory of them."""
 
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, callback=root)
+    app = typer.Typer(cls=RootCommand, no_args_is_help=True, pretty_exceptions_enable=False, callback=root)
     for name in names:
         module, attribute, panel = COMMANDS[name]
         command = getattr(import_module(f"{__name__}.{module}"), attribute)
