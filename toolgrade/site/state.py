@@ -41,6 +41,8 @@ class BuildState:
         self._db = sqlite3.connect(path)
         try:
             self._db.execute("PRAGMA secure_delete = ON")  # A removed server leaves nothing here either.
+            # Builds take turns. Otherwise every one of the reads by name locks the file anew.
+            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
             version = self._db.execute("PRAGMA user_version").fetchone()[0]
             if version == 0:
                 self._db.executescript(_TABLES)
