@@ -31,6 +31,8 @@ def cron_trigger(line: str, timezone: str) -> Any:
 def _weekdays(part: str) -> range:
     span, _, step = part.lower().partition("/")
     ends = [_weekday(end) for end in ("0-6" if span == "*" else span).split("-")]
+    if step and len(ends) == 1:  # "1/2" runs on to the last day, as it does in the other fields.
+        ends.append(7)
     last = 7 if ends[-1] == 0 and ends[0] > 0 else ends[-1]
     if len(ends) > 2 or last < ends[0]:
         raise ValueError(f"{part!r} is no range of weekdays")

@@ -76,6 +76,7 @@ def test_a_mistake_is_named(tmp_path, text, message):
         ("0 3 * * 7", [8, 15, 22]),
         ("0 3 * * FRI-sun", [6, 7, 8]),
         ("0 3 * * 0-1", [2, 8, 9]),
+        ("0 3 * * 1/2", [2, 4, 6]),
         ("0 3 4 * mon", [2, 4, 9]),  # Either day field, as in cron.
         ("@weekly", [8, 15, 22]),
     ],
