@@ -160,9 +160,6 @@ class Servers:
     def is_removed(self, name: str) -> bool:
         return self._db.row("SELECT 1 FROM removals WHERE name = ?", [name]) is not None
 
-    def removed_names(self) -> list[str]:
-        return [row["name"] for row in self._db.rows("SELECT name FROM removals ORDER BY name")]
-
     def remove(self, name: str, at: str) -> bool:
         """False if it already was."""
         return bool(self._db.run("INSERT OR IGNORE INTO removals VALUES (?, ?)", [name, at]))
