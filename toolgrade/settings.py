@@ -1,120 +1,26 @@
 """The keys of toolgrade.yaml. Their descriptions are the settings reference."""
 
-import re
-import shlex
-from ipaddress import ip_address, ip_network
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from crawler.entry import NAME_PATTERN
 from crawler.limits import Limits
 from crawler.snapshot import Source
-
-EMAIL_PATTERN = r"[A-Za-z0-9_+'-]+(\.[A-Za-z0-9_+'-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"
-
-
-def _web_url(text: str) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"[\s\"'<>;]", text):
-        raise ValueError("should be a URL that starts with https:// or http://")
-    if parts.username or parts.password:
-        raise ValueError("should hold no user name or password, since it is published")
-    return text
-
-
-def _base_url(text: str) -> str:
-    if "?" in text or "#" in text:
-        raise ValueError("should have no query and no fragment")
-    return _web_url(text).rstrip("/")
-
-
-def _contact(text: str) -> str:
-    address = text.removeprefix("mailto:")
-    if re.fullmatch(r"[\w.+'-]+@[\w.-]+", address):
-        return address
-    if not text.startswith(("http://", "https://")):
-        raise ValueError("should be an e-mail address, or the URL of an issue tracker")
-    return _web_url(text)
-
-
-def _server_name(text: str) -> str:
-    if not re.fullmatch(NAME_PATTERN, text) or len(text) > 200:
-        raise ValueError("should look like com.example/weather: a namespace, a slash and a name")
-    return text
-
-
-def _cron(text: str) -> str:
-    from toolgrade.cron import cron_trigger
-
-    cron_trigger(text, "UTC")
-    return text
-
-
-def _timezone(text: str) -> str:
-    from zoneinfo import ZoneInfo
-
-    try:
-        return text if text == "UTC" else ZoneInfo(text).key
-    except (KeyError, OSError, ValueError):
-        raise ValueError("should be a time zone such as UTC or Europe/Paris") from None
-
-
-def _email(text: str) -> str:
-    if not re.fullmatch(EMAIL_PATTERN, text):
-        raise ValueError("should be an e-mail address, with no name around it")
-    return text
-
-
-def _network(text: str) -> str:
-    try:
-        return str(ip_network(text, strict=False))
-    except ValueError:
-        raise ValueError("should be an IP address, or a network such as 10.0.0.0/8") from None
-
-
-def _nameserver(text: str) -> str:
-    try:
-        split_nameserver(text)
-    except ValueError:
-        raise ValueError("should be an IP address, with its port if that is not 53 ([::1]:5353)") from None
-    return text
-
-
-def split_nameserver(text: str) -> tuple[str, int]:
-    parts = urlsplit(f"//[{text}]" if text.count(":") > 1 and "[" not in text else f"//{text}")
-    return str(ip_address(parts.hostname or "")), parts.port or 53
-
-
-def _broker(text: str) -> str:
-    from toolgrade.cluster.broker import parse_broker
-
-    if parse_broker(text).password:
-        raise ValueError("should hold no password: put that in a variable, and name it in password_env")
-    return text
-
-
-def _listed(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _words(value: object) -> object:
-    return shlex.split(value) if isinstance(value, str) else value
-
-
-def _word(value: object) -> object:
-    """What YAML takes for a flag or for nothing is text to a program."""
-    return str(value).lower() if isinstance(value, bool) else "" if value is None else value
-
-
-WebUrl = Annotated[str, AfterValidator(_web_url)]
-BaseUrl = Annotated[str, AfterValidator(_base_url)]
-Email = Annotated[str, AfterValidator(_email)]
-Cron = Annotated[str, AfterValidator(_cron)]
-Word = Annotated[str, BeforeValidator(_word)]
-Words = Annotated[tuple[Word, ...], BeforeValidator(_words)]
-OneOrMore = BeforeValidator(_listed)
+from toolgrade.settings_values import (
+    BaseUrl,
+    Cron,
+    Email,
+    OneOrMore,
+    WebUrl,
+    Word,
+    Words,
+    check_broker,
+    check_contact,
+    check_nameserver,
+    check_network,
+    check_server_name,
+    check_timezone,
+)
 
 
 class Section(BaseModel):
@@ -143,7 +49,9 @@ class RegistrySettings(Section):
 
 
 class ServerSettings(Section):
-    name: Annotated[str, AfterValidator(_server_name)] = Field(description="As in `com.example/weather`.")
+    name: Annotated[str, AfterValidator(check_server_name)] = Field(
+        description="As in `com.example/weather`."
+    )
     title: str = Field("", description="A display name.")
     description: str = Field("", description="One line about it.")
     version: str = Field("", description="Shown on its page; a package's own by default.")
@@ -162,7 +70,9 @@ class ServerSettings(Section):
 class ScheduleSettings(Section):
     sync: Cron = Field("17 * * * *", description="When to read the registries, as a cron line.")
     scan: Cron = Field("0 3 * * 1", description="When to scan every server, as a cron line.")
-    timezone: Annotated[str, AfterValidator(_timezone)] = Field("UTC", description="The zone of both lines.")
+    timezone: Annotated[str, AfterValidator(check_timezone)] = Field(
+        "UTC", description="The zone of both lines."
+    )
     full_sync_days: float = Field(7, gt=0, description="Days between full passes over a registry.")
 
 
@@ -192,7 +102,7 @@ class SmtpSettings(Section):
 
 
 class ServiceSettings(Section):
-    trusted_proxies: Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], OneOrMore] = Field(
+    trusted_proxies: Annotated[tuple[Annotated[str, AfterValidator(check_network)], ...], OneOrMore] = Field(
         (), description="Addresses or networks of the proxies whose X-Forwarded-For is believed."
     )
     immediate_takedowns: bool = Field(False, description="Honour anyone's takedown without approval.")
@@ -206,7 +116,7 @@ class ServiceSettings(Section):
     claim_registries: Annotated[tuple[str, ...], OneOrMore] = Field(
         ("official",), description="Registries that verify namespaces. Only their names can be claimed."
     )
-    nameservers: Annotated[tuple[Annotated[str, AfterValidator(_nameserver)], ...], OneOrMore] = Field(
+    nameservers: Annotated[tuple[Annotated[str, AfterValidator(check_nameserver)], ...], OneOrMore] = Field(
         (), description="The resolvers asked for a claim's TXT record; the system's by default."
     )
     github_api: BaseUrl = Field("https://api.github.com", description="Where a claim's repository is read.")
@@ -234,7 +144,7 @@ class CheckSettings(Section):
 
 
 class ClusterSettings(Section):
-    broker: Annotated[str, AfterValidator(_broker)] | None = Field(
+    broker: Annotated[str, AfterValidator(check_broker)] | None = Field(
         None, description="The Redis that carries scans to workers, as in `redis://HOST:6379/0`."
     )
     password_env: str | None = Field(None, description="The environment variable that holds its password.")
@@ -249,7 +159,7 @@ class ClusterSettings(Section):
 class Settings(Section):
     name: str = Field("toolgrade", min_length=1, description="The directory's name, on every page.")
     base_url: BaseUrl | None = Field(None, description="Where the site is published.")
-    contact: Annotated[str, AfterValidator(_contact)] | None = Field(
+    contact: Annotated[str, AfterValidator(check_contact)] | None = Field(
         None, description="Where maintainers write: an e-mail address, or the URL of an issue tracker."
     )
     service_url: BaseUrl | None = Field(None, description="Where visitors reach `toolgrade serve`.")

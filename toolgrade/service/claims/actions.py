@@ -15,7 +15,7 @@ from toolgrade.service.lookup import listed_server
 from toolgrade.service.messages.events import Event, EventType, enqueue, tell_owner
 from toolgrade.service.messages.webhook import new_signing_secret
 from toolgrade.service.tokens import digest
-from toolgrade.settings import EMAIL_PATTERN
+from toolgrade.settings_values import EMAIL_PATTERN
 from toolgrade.store import Store
 from toolgrade.store.claims import Claim, Method
 from toolgrade.store.outbox import Channel, Message, Outbox, Recipient

@@ -18,7 +18,7 @@ from toolgrade.service.claims.namespaces import Authority, Domain, GitHubAccount
 from toolgrade.service.context import Context
 from toolgrade.service.errors import invalid
 from toolgrade.service.outbound import Reply, exchange
-from toolgrade.settings import split_nameserver
+from toolgrade.settings_values import split_nameserver
 from toolgrade.store.claims import Method
 
 WELL_KNOWN_PATH = "/.well-known/toolgrade-claim"
