@@ -27,7 +27,8 @@ CREATE TABLE catalogue (
 CREATE TABLE servers (
     name TEXT PRIMARY KEY, registry TEXT NOT NULL, listed INTEGER NOT NULL, revision TEXT NOT NULL,
     title TEXT NOT NULL, description TEXT NOT NULL, version TEXT NOT NULL,
-    remote INTEGER NOT NULL, local INTEGER NOT NULL, deprecated INTEGER NOT NULL, status_message TEXT NOT NULL,
+    remote INTEGER NOT NULL, local INTEGER NOT NULL, deprecated INTEGER NOT NULL,
+    status_message TEXT NOT NULL,
     status TEXT NOT NULL, reason TEXT, scanned_at TEXT, crawl TEXT, submission TEXT, owner TEXT,
     entry TEXT NOT NULL
 );
