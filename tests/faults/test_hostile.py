@@ -78,7 +78,10 @@ SCORED = {
 }
 if TRIALS > 2:
     SCORED |= {
-        f"run-{ascii(one).encode().hex()}": lambda one=one: hostile.long_run(one) for one in hostile.RUN_UNITS
+        f"run-{ascii(one).encode().hex()}": lambda one=one: hostile.long_run(
+            one, 10**6 if one.isascii() else 10**5
+        )
+        for one in hostile.RUN_UNITS
     }
     SCORED |= {name.replace(" ", "-"): make for name, make in hostile.SHAPES.items() if "nested" not in name}
 
