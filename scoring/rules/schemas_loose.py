@@ -47,7 +47,13 @@ def _shapeless(owner: Tool, node: Node, compat: bool) -> Hit:
     if node.parent is None:
         return Hit(
             "The tool names no parameters, and does not say that it takes none.",
-            'If it takes none, set "additionalProperties" to false. Otherwise list them under "properties".',
+            'If it takes none, set "additionalProperties" to false, as z.strictObject({}) does. '
+            'Otherwise list them under "properties".'
+            + (
+                ""
+                if compat
+                else " This costs no points. For the Python SDK, see toolgrade rules schemas/loose."
+            ),
             owner,
             node,
             severity=None if compat else Severity.INFO,
@@ -75,7 +81,10 @@ RULE = Rule(
     "model invents a shape and learns from the error.",
     fix="List an object's keys under `properties`, give an array `items`, and set `additionalProperties` to "
     "`false` or, for a map, to the values' schema. In typed code, replace a bare `dict`, `list` or `Any` "
-    "with a model or with types such as `list[str]`.",
+    "with a model or with types such as `list[str]`. For a tool without arguments, the decorator of the "
+    "Python SDK has no option: build it with `tool = Tool.from_function(fn)`, from "
+    '`mcp.server.mcpserver.tools`, set `tool.parameters["additionalProperties"] = False`, and pass it to '
+    "`MCPServer(tools=[tool])`.",
     compat_difference="A tool that takes no arguments is only an `info`, and an open, empty object is "
     "reported once. `{}` counts as `true` for `additionalProperties`, `items: {}` or `true` as no `items`, "
     "and `prefixItems` gives an array a shape. References and lists of types are read. "
