@@ -45,6 +45,16 @@ def test_the_reports(server):
     assert markdown.startswith(f"## Check of `{server.url}`")
 
 
+def test_the_short_report_keeps_to_the_chosen_directory_and_says_what_to_do(server):
+    report = run("check", server.url, "--directory", "claude").stdout
+    assert "claude.https" in report and "openai.public_https" not in report
+    assert re.search("OpenAI plugin directory +2 blockers", report)
+    assert re.search(r"descriptions/too-short −3, 1 finding\n +delete_city: .*\n +fix: ", report)
+    assert f"toolgrade lint {server.url} gives every finding" in report
+    server.script = lambda _: Answer(401)
+    assert f"toolgrade lint '{server.url}?a&b' --header" in run("check", f"{server.url}?a&b").stdout
+
+
 @pytest.mark.parametrize(
     ("flags", "status", "words"),
     [

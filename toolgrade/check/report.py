@@ -1,6 +1,7 @@
 """A check as a report, for the terminal and for Markdown."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 
 from scoring.wording import counted
@@ -9,7 +10,6 @@ from toolgrade.check.document import Document
 from toolgrade.check.verdict import Status
 from toolgrade.linting.page import Page, Span, Style, Text, code, faint, grade_style, strong
 
-_MOST_FINDINGS = 10
 _BRIEF_LEGEND = (
     "A ? could not be seen, and an item marked you is yours to confirm. "
     "--verbose gives every item with its source, and a starter server.json."
@@ -22,8 +22,11 @@ _STYLES = {
 }
 
 
-def write_report(page: Page, document: Document, *, brief: bool = False) -> str:
-    """`brief` is for a terminal: details only where something is wrong, and the result last, in sight."""
+def write_report(page: Page, document: Document, *, brief: bool = False, only: Collection[str] = ()) -> str:
+    """`brief` is for a terminal: details only where something is wrong, and the result last, in sight.
+
+    With `only`, the other directories have just their line in the result.
+    """
     page.title([strong("Check of "), code(document["url"])])
     result = document.get("result")
     if result is None:
@@ -34,10 +37,11 @@ def write_report(page: Page, document: Document, *, brief: bool = False) -> str:
     page.table(("Probe", ""), [("Checked", result["checked_at"]), *wording.facts(result["probe"])])
     if not brief or result["probe"]["http_status"] is not None:  # Or nearly every line would be a "?".
         for directory in result["readiness"]:
-            page.heading(directory["name"])
-            _write_items(page, directory["items"], brief)
+            if not only or directory["directory"] in only:
+                page.heading(directory["name"])
+                _write_items(page, directory["items"], brief)
         page.heading("Quality")
-        _write_quality(page, result, brief)
+        _write_quality(page, document["url"], result, brief)
     if brief:
         page.heading("Result")
         _write_overview(page, result)
@@ -88,35 +92,39 @@ def _write_items(page: Page, items: list[dict[str, str]], brief: bool) -> None:
         page.table(("Mark", "Item", "Id"), rows)
 
 
-def _write_quality(page: Page, result: dict[str, Any], brief: bool) -> None:
+def _write_quality(page: Page, url: str, result: dict[str, Any], brief: bool) -> None:
     quality = result["quality"]
     if quality["score"] is None:
         page.paragraph(f"Not scored. {wording.why_unscored(result['probe'])}")
         if result["probe"]["outcome"] == "auth_required":
-            page.sample(wording.WITH_SIGN_IN, "sh")
+            page.sample(wording.lint_command(url, sign_in=True), "sh")
     else:
         size = (
             f"{counted(quality['tool_count'], 'tool')}, about {counted(quality['token_estimate'], 'token')}."
         )
         page.paragraph(size, ", ".join(f"{name} {score}" for name, score in quality["components"].items()))
-        _write_findings(page, quality["report"])
+        _write_findings(page, url, quality["report"])
     marks = [mark for mark in quality["checks"] if not (brief and mark["status"] == Status.NA)]
     if marks:
         rows = [[_mark(mark["status"]), code(mark["id"]), mark["detail"]] for mark in marks]
         page.table(("Mark", "Beside the score", "Detail"), rows)
 
 
-def _write_findings(page: Page, report: dict[str, Any]) -> None:
-    findings = report["findings"]
+def _write_findings(page: Page, url: str, report: dict[str, Any]) -> None:
+    """One entry for each rule that costs points, dearest first, with one case of it."""
     for note in report["notes"]:
         page.paragraph(note)
-    for finding in findings[:_MOST_FINDINGS]:
-        tool: list[str | Span] = [" in ", code(finding["toolName"])] if finding.get("toolName") else []
-        page.entry([finding["severity"], " ", code(finding["ruleId"]), *tool], [finding["message"]])
-    if more := len(findings[_MOST_FINDINGS:]) + report["findingsOmitted"]:
-        page.paragraph(
-            [f"And {more:,} more. ", code("toolgrade lint URL"), " gives them all, with a fix plan."]
-        )
+    for deduction in sorted(report["deductions"], key=lambda each: -each["points"]):
+        rule = deduction["ruleId"]
+        details: list[Text] = []
+        cases = (each for each in report["findings"] if each["ruleId"] == rule and each["severity"] != "info")
+        if case := next(cases, None):  # A long report may have kept none.
+            tool: list[str | Span] = [code(case["toolName"]), ": "] if case.get("toolName") else []
+            details = [[*tool, case["message"]], [Span("fix: ", Style.GOOD), case["fix"]]]
+        cost = f" −{deduction['points']}, {counted(deduction['count'], 'finding')}"
+        page.entry([code(rule), faint(cost)], details)
+    if report["findings"]:
+        page.paragraph([code(wording.lint_command(url)), " gives every finding, with a fix plan."])
 
 
 def _mark(status: str) -> Span:

@@ -1,5 +1,6 @@
 """The sentences about a result that the terminal report, the Markdown twin and the web page share."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,7 +24,6 @@ LEGEND = {
 }
 ORDER = ("fail", "warn", "unknown", "pass", "manual", "na")  # What needs attention comes first.
 PATTERN_MATCH = "An item marked “pattern match” is a heuristic. It can ask for a review, and never fails."
-WITH_SIGN_IN = 'toolgrade lint URL --header "Authorization: Bearer TOKEN" --directory all --score'
 _ERAS = {"modern": "Streamable HTTP", "legacy": "Streamable HTTP with initialize", "legacy-sse": "HTTP+SSE"}
 _SIGN_IN = {"none": "none", "oauth2": "OAuth", "api_key": "a key or token; no OAuth metadata was found"}
 
@@ -49,6 +49,13 @@ def why_unscored(probe: dict[str, Any]) -> str:
     if probe["outcome"] == "auth_required":
         return "The tools are behind sign-in. You can score them on your own machine."
     return "The server lists no tools." if probe["tools"] == [] else "The tools could not be read."
+
+
+def lint_command(url: str, *, sign_in: bool = False) -> str:
+    command = f"toolgrade lint {shlex.quote(url)}"
+    return (
+        f'{command} --header "Authorization: Bearer $TOKEN" --directory all --score' if sign_in else command
+    )
 
 
 def facts(probe: dict[str, Any]) -> list[tuple[str, str]]:

@@ -70,7 +70,8 @@ def check(
     if form is Format.JSON:
         emit(to_json(document), form)
     else:
-        emit(write_report(new_page(form), document, brief=form is Format.TEXT and not verbose), form)
+        brief = form is Format.TEXT and not verbose
+        emit(write_report(new_page(form), document, brief=brief, only=gated if brief else ()), form)
     failures = gate_failures(result, fail_under, gated)
     for failure in failures:
         tell("failed", failure)
