@@ -1,5 +1,5 @@
 // The home page's search. The form is the state, and the URL holds a copy of it.
-import { bar, el, gradeMark, loadCard, number, plural, serverUrl } from "./dom.js";
+import { bar, el, gradeMark, loadCard, number, plural, root, serverUrl } from "./dom.js";
 import { folderOf, loadCatalog, matchingTools, search } from "./search.js";
 import { showSelection } from "./selection.js";
 
@@ -42,7 +42,7 @@ async function show(page) {
     : ["", []];
   if (turn !== latest) return;
   plain.hidden = active;
-  status.textContent = summary;
+  status.replaceChildren(...[summary].flat());
   results.replaceChildren(...content.filter(Boolean));
   results.setAttribute("aria-busy", false);
   showSelection();
@@ -62,7 +62,8 @@ async function answer(query, asked) {
     : plural(found.total, "server");
   const summary = found.total
     ? `${matches}${query.rule ? ` with a finding of ${query.rule}` : ""}`
-    : "No scored server matches. Try fewer words or filters.";
+    : ["No scored server matches. Try fewer words or filters. ",
+      el("a", { href: `${root}unscored/#sign-in` }, "Is it behind sign-in?")];
   return [
     summary,
     [

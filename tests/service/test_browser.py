@@ -57,6 +57,7 @@ def test_an_oauth_servers_maintainer_claims_it_gets_a_grade_and_takes_it_down_fo
     with chromium() as browser, new_page(browser) as page:
         page.on("request", lambda request: addresses.append(f"{request.url} {request.headers}"))
         page.goto(address)
+        assert "/claim?" in page.get_by_role("link", name="Claim it").get_attribute("href")
         page.get_by_label("Or paste the tool list").fill(json.dumps(POOR))
         press(page, "Send the snapshot")
         assert "Awaiting approval" in page.inner_text("main")
@@ -95,6 +96,9 @@ def test_an_oauth_servers_maintainer_claims_it_gets_a_grade_and_takes_it_down_fo
         press(page, "Remove this server")
         page.get_by_text("The server is gone").wait_for()
         assert page.goto(address).status == 404
+        page.goto(link)
+        press(page, "End my claim")
+        assert "Its holder gave it up" in page.inner_text("main")
         assert page.faults == []
     assert [each for each in addresses if link.partition("#")[2] in each] == []
 

@@ -12,11 +12,12 @@ import uvicorn
 
 from crawler.guard import AddressGuard
 from scoring.printable import printable
+from toolgrade.claimable import claimable_registries
 from toolgrade.errors import UserError
 from toolgrade.progress import Progress
 from toolgrade.project import Project
 from toolgrade.service.app import make_app
-from toolgrade.service.claims.ownership import UNPUBLISHED_MARK, claimable_registries
+from toolgrade.service.claims.ownership import UNPUBLISHED_MARK
 from toolgrade.service.context import Context
 from toolgrade.service.feature import Feature
 from toolgrade.service.messages.webhook import signing_key
@@ -39,7 +40,7 @@ def serve(project: Project, *, host: str, port: int, allow_private: bool, schedu
         _start_logging()
         address = _address_of(listener)
         context = Context(project, AddressGuard(project.settings.allow_private), address=address)
-        claimable_registries(context)  # A mistake in the setting is told now, not at the first claim.
+        claimable_registries(context.project)  # A mistake in the setting is told now, not at the first claim.
         _bring_site_up_to_date(project)
         config = uvicorn.Config(
             make_app(context, *([_scheduler(project)] if schedule else [])),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode, urlsplit, urlunsplit
 
 from toolgrade.site.rendering import Site
-from toolgrade.site.urls import server_path
+from toolgrade.site.urls import server_path, web_link
 from toolgrade.store.records import ServerRecord
 
 _REQUESTS = {
@@ -26,6 +26,15 @@ def reproducing(site: Site, record: ServerRecord) -> Commands:
     # An operator's own command can hold their paths and arguments.
     live = shlex.join(["toolgrade", "lint", *arguments]) if arguments and not record.entry.command else None
     return Commands(f"{fetch}toolgrade lint snapshot.json", live)
+
+
+def dump_command(record: ServerRecord) -> str:
+    """How its maintainers capture a snapshot."""
+    if not record.entry.remotes:
+        return "toolgrade lint --dump snapshot.json -- COMMAND"
+    tried = (web_link(attempt.target) for attempt in record.attempts if attempt.source == "http")
+    url = shlex.quote(next(filter(None, tried), "URL"))
+    return f'toolgrade lint {url} --header "Authorization: Bearer $TOKEN" --dump snapshot.json'
 
 
 def badge_snippet(site: Site, name: str) -> str:

@@ -50,6 +50,7 @@ class Site:
     base_url: str | None  # With its final slash.
     service_url: str | None  # Without one.
     contact: str | None
+    claim_registries: tuple[str, ...]
     policy: str
     twins: bool
     context_window: int
@@ -64,6 +65,7 @@ class Site:
             base_url=settings.base_url and f"{settings.base_url}/",
             service_url=settings.service_url,
             contact=settings.contact,
+            claim_registries=settings.service.claim_registries,
             policy=content_security_policy(settings),
             twins=settings.site.twins,
             context_window=settings.site.context_window,

@@ -10,6 +10,7 @@ from jinja2 import Environment
 
 from crawler.snapshot import Snapshot
 from toolgrade.assess import Assessment, assess
+from toolgrade.claimable import claimable_registries
 from toolgrade.errors import UserError
 from toolgrade.project import Project
 from toolgrade.site import badges, history, maintainers, tool_views
@@ -118,6 +119,8 @@ class _Folder:
             "trend": history.trend,
             "commands": maintainers.reproducing(site, record),
             "badge_snippet": maintainers.badge_snippet(site, record.name),
+            "dump_command": maintainers.dump_command(record),
+            "claimable": bool(site.service_url) and record.registry in claimable_registries(self._project),
             "request_links": maintainers.request_links(site, record.name),
         }
         if assessment:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from starlette.requests import Request
 
+from toolgrade.claimable import claimable_registries
 from toolgrade.service.claims.namespaces import Authority, authority_of
 from toolgrade.service.context import Context
 from toolgrade.service.errors import ServiceError
@@ -11,25 +12,16 @@ from toolgrade.service.limiting import charge
 from toolgrade.service.lookup import listed_server
 from toolgrade.service.messages.events import Event, EventType, tell_owner
 from toolgrade.service.tokens import digest, new_id, new_secret
-from toolgrade.settings import RegistrySettings
 from toolgrade.store import Store
 from toolgrade.store.claims import Claim, Claims, ClaimStatus, Method, Watch
 from toolgrade.store.outbox import Outbox
 from toolgrade.store.quotas import Quota
 from toolgrade.store.records import Owner, ServerRecord
-from toolgrade.update.registries import OWN_SERVERS, configured_registries
+from toolgrade.update.registries import OWN_SERVERS
 
 PENDING_DAYS = 7
 # Set with any change to a verified mark, and cleared once the site shows it.
 UNPUBLISHED_MARK = "service.unpublished"
-
-
-def claimable_registries(context: Context) -> set[str]:
-    trusted = tuple(
-        RegistrySettings.model_validate(url) for url in context.settings.service.claim_registries if url
-    )
-    settings = context.settings.model_copy(update={"registries": trusted})
-    return {registry.id for registry in configured_registries(replace(context.project, settings=settings))}
 
 
 def authority_for(context: Context, server: ServerRecord) -> Authority:
@@ -37,7 +29,7 @@ def authority_for(context: Context, server: ServerRecord) -> Authority:
     authority = authority_of(server.name)
     if server.registry == OWN_SERVERS:
         why = "This directory's operator chose its name, so the namespace says nothing of who owns it."
-    elif server.registry not in claimable_registries(context):
+    elif server.registry not in claimable_registries(context.project):
         why = (
             "Its entry is not from a registry that is known to verify namespaces (service.claim_registries)."
         )
@@ -51,7 +43,7 @@ def authority_for(context: Context, server: ServerRecord) -> Authority:
 
 def why_void(context: Context, server: ServerRecord) -> str | None:
     """Whether a verified claim has lost its footing since."""
-    if server.owner is None or server.registry not in claimable_registries(context):
+    if server.owner is None or server.registry not in claimable_registries(context.project):
         return "The entry now comes from a source for which the proof does not hold."
     return None
 
