@@ -16,6 +16,7 @@ from scoring.printable import shorten
 from scoring.report import CATEGORIES, GRADE_FLOORS, grade_of
 from scoring.review import POLICY_DATE
 from scoring.version import ENGINE_VERSION
+from scoring.wording import counted
 from toolgrade.errors import UserError
 from toolgrade.linting import markdown
 from toolgrade.names import folder_of
@@ -140,9 +141,10 @@ def make_environment(project: Project) -> jinja2.Environment:
         SOURCES=wording.SOURCES,
         TARGETS=wording.TARGETS,
     )
-    for function in (text.number, text.signed, text.compact, text.percent, text.plural, text.day):
+    for function in (text.number, text.signed, text.compact, text.percent, text.day):
         environment.filters[function.__name__] = function
     environment.filters.update(
+        plural=counted,
         shorten=shorten,
         one_line=text.one_line,
         web_link=urls.web_link,

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from scoring.printable import printable, shorten
+from scoring.wording import counted
 
 # Emoji and several scripts need one selector or joiner after a non-ASCII character. Runs are spelled out.
 _JOINER = re.compile(
@@ -49,8 +50,7 @@ def percent(part: float, whole: float) -> str:
     return f"{share:.{1 if share < 9.95 else 0}f}".removesuffix(".0") + "%"
 
 
-def plural(count: int, noun: str, nouns: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+plural = counted
 
 
 def day(timestamp: str) -> str:
