@@ -20,7 +20,7 @@ startPicker(MOST_COMPARED, (cards, heading) => {
     row("Footprint", (card) => [
       el("b.amount", {}, number(card.tokens)), " tokens", leads(card, (one) => -one.tokens, "lightest"),
       bar(card.tokens / heaviest),
-      el("span.muted", {}, `${percent(card.tokens, contextWindow)} of a context window`),
+      el("span.muted", {}, `${percent(card.tokens, contextWindow)} of a ${number(contextWindow)}-token window`),
     ]),
     row("Grade", (card) => el("div.verdict", {}, gradeMark(card), el("span", {},
       el("b", {}, card.score), ` · ${plural(card.findings, "finding")}`, el("br"), card.weakest))),
@@ -31,7 +31,7 @@ startPicker(MOST_COMPARED, (cards, heading) => {
     })),
     ...keyed("readiness").map((target) => row(target, (card) => {
       const [label, tone] = card.readiness[target];
-      return el(`span.tag.${tone}`, {}, label);
+      return el(`a.tag.${tone}`, { href: `${serverUrl(card.folder)}#readiness` }, label);
     })),
     row("Runs", (card) => card.runs || "not stated"),
     row("About", (card) => el("bdi", {}, card.description)),
@@ -43,5 +43,11 @@ startPicker(MOST_COMPARED, (cards, heading) => {
   ];
   const head = el("tr", {}, el("th", { scope: "col" }, "Server"), cards.map((card) => el("th", { scope: "col" }, heading(card))));
   const table = el(`table.comparison.of-${cards.length}`, {}, el("thead", {}, head), el("tbody", {}, rows));
-  return [el("div.card", {}, el("div.scroll", { tabindex: 0, role: "region", "aria-label": "Comparison" }, table))];
+  return [
+    el("div.card", {},
+      cards.length > 3 && el("p.sideways.muted.small", {}, `Scroll sideways to see all ${cards.length}.`),
+      el("div.scroll", { tabindex: 0, role: "region", "aria-label": "Comparison" }, table)),
+    el("p.muted.small", {}, "A directory’s errors matter only for being listed there: they do not stop you from using a ",
+      "server. A client’s errors can cost you tools. Neither affects the grade."),
+  ];
 });

@@ -45,6 +45,8 @@ export function startPicker(most, draw) {
     return el("div.picked", {},
       el("a", { href: serverUrl(card.folder), dir: "auto" }, card.title),
       el("span.name", {}, card.name),
+      el("span", {}, card.tags.filter(([, tone]) => ["warn", "info"].includes(tone)).map(([label, tone]) =>
+        [el(`span.tag.${tone}`, {}, label), " "])),
       el("button.small", { type: "button", "aria-label": `Remove ${card.name}`, click }, "Remove"));
   }
 

@@ -19,7 +19,7 @@ from tests.site.sample import (
     WEATHER,
     WEATHER_TOOLS,
 )
-from tests.support.browser import accessibility_violations, chromium, new_page, sideways_scroll
+from tests.support.browser import PHONE, accessibility_violations, chromium, new_page, sideways_scroll
 from toolgrade.names import folder_of
 from toolgrade.site.search_terms import STOP_WORDS, terms_of
 from toolgrade.site.urls import server_path
@@ -167,6 +167,15 @@ def test_a_shared_link_with_too_many_or_unknown_servers(page, host):
     page.goto(f"{host.url}compare/?" + "&".join(f"s={name}" for name in names))
     expect(page.locator(".picked .name")).to_have_text([JIRA, WEATHER, POOR])
     expect(page.get_by_role("status")).to_contain_text(re.compile("com.gone/away.*5 servers at most"))
+
+
+def test_a_phone_compares_three_side_by_side_and_marks_a_stale_one(page, host):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{host.url}compare/?s={JIRA}&s={WEATHER}&s={STALE}")
+    expect(page.locator(".picked .tag.warn", has_text="stale")).to_have_count(1)
+    boxes = [amount.bounding_box() for amount in page.locator(".amount").all()]
+    assert len(boxes) == 3 and len({box["y"] for box in boxes}) == 1
+    assert all(box["x"] + box["width"] < PHONE["width"] for box in boxes)
 
 
 def test_a_finding_leads_to_its_rule_and_on_to_the_servers_it_affects(page, host):

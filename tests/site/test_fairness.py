@@ -8,6 +8,7 @@ import pytest
 from tests.support.projects import make_project, tool
 
 CLEAN, PARTIAL, SAVED = "com.example/clean", "com.example/partial", "com.example/saved"
+UNTYPED = "com.example/untyped"
 
 
 @pytest.fixture(scope="module")
@@ -15,6 +16,7 @@ def output(tmp_path_factory):
     unset = dict.fromkeys(("icons", "outputSchema", "execution", "_meta"))  # As model_dump() writes them.
     nameless = {key: value for key, value in tool("list_cities").items() if key != "name"}
     files = {CLEAN: [tool()], PARTIAL: [tool(), nameless], SAVED: [tool(**unset)]}
+    files[UNTYPED] = [tool(inputSchema={"properties": {}})]
     return make_project(tmp_path_factory.mktemp("fair"), files).output
 
 
@@ -30,13 +32,19 @@ def test_an_incomplete_review_never_reads_as_clean(output):
         assert "no errors" not in read(output, PARTIAL, file) and "incomplete" in read(output, PARTIAL, file)
 
     catalog = json.loads((output / "search/catalog.json").read_bytes())
-    assert [bool(flags) for flags in catalog["flags"]] == [True, False, True]
-    assert (output / "browse/name/index.html").read_text("utf-8").count("OpenAI directory: no errors") == 2
+    assert [bool(flags) for flags in catalog["flags"][:3]] == [True, False, True]
+    assert (output / "browse/name/index.html").read_text("utf-8").count("OpenAI directory: no errors") == 3
     rows = csv.DictReader((output / "data/servers.csv").read_text("utf-8").splitlines())
-    assert [row["openai_errors"] for row in rows] == ["0", "", "0"]
+    assert [row["openai_errors"] for row in rows] == ["0", "", "0", "0"]
 
 
 def test_nulls_that_saving_adds_are_not_held_against_a_server(output):
     saved, clean = (json.loads(read(output, name, "index.json")) for name in (SAVED, CLEAN))
     assert (saved["readiness"], saved["score"]) == (clean["readiness"], clean["score"])
     assert "tool-metadata-types" not in read(output, SAVED, "index.html")
+
+
+def test_a_listing_says_when_a_client_loses_tools(output):
+    tags = {name: json.loads(read(output, name, "card.json"))["tags"] for name in (UNTYPED, SAVED)}
+    assert ["Claude Code: 1 error", "bad"] in tags[UNTYPED]
+    assert "bad" not in [tone for _, tone in tags[SAVED]]

@@ -171,11 +171,15 @@ def tags(server: ServerSummary) -> list[tuple[str, str]]:
     measures = server.measures
     tools = measures.tool_count if measures else 0
     clean = [one for one in Directory if measures and measures.has_no_errors(one)]
+    errors = measures.errors if measures else {}
+    failing = [one for one in Harness if errors.get(one)]
     candidates = [
         (tools > 0, plural(tools, "tool"), "plain"),
         (server.remote, "remote", "plain"),
         (server.local, "local", "plain"),
         *((True, f"{TARGETS[one]}: no errors", "good") for one in clean),
+        # A list can be legible, and still lose tools in a client.
+        *((True, f"{TARGETS[one]}: {plural(errors[one], 'error')}", "bad") for one in failing),
         (server.verified, "verified owner", "info"),
         (server.stale, "stale", "warn"),
         (server.deprecated, "deprecated", "warn"),
