@@ -49,7 +49,7 @@ def parse_yaml_documents(text: str, limits: Limits, *, keep_zeros: bool = False)
         if "nesting depth" in str(error.problem):  # The scanner looks ahead, and has a bound of its own.
             raise _too_deep(limits) from None
         # Not str(error), which quotes the line: it may hold a secret.
-        raise ValueError(f"{error.problem}{_place(error.problem_mark)}") from None
+        raise ValueError(f"{error.problem}{_place(error.problem_mark)}{_unseen_cause(text, error)}") from None
     except (yaml.YAMLError, UnicodeError):
         raise ValueError("it holds a control character that YAML does not allow") from None
     for document in documents:
@@ -128,6 +128,15 @@ def _scalar(event: yaml.ScalarEvent, limits: Limits) -> Any:
 def _too_deep(limits: Limits) -> ScanError:
     detail = f"The YAML is nested more than {limits.json_depth} deep (the limit json_depth)."
     return ScanError(Reason.TOO_LARGE, detail)
+
+
+def _unseen_cause(text: str, error: yaml.MarkedYAMLError) -> str:
+    """An editor shows these as spaces. A no-break space often trips the parser only on the next line."""
+    line = error.problem_mark.line if error.problem_mark else 0
+    near = text.split("\n", line + 1)[max(line - 1, 0) : line + 1]
+    if any(one.lstrip(" ").startswith("\t") for one in near):
+        return "; indent with spaces, not tabs"
+    return "; replace the no-break spaces near it with plain ones" if "\xa0" in "".join(near) else ""
 
 
 def _place(mark: Any) -> str:

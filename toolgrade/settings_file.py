@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from crawler.errors import ScanError
 from crawler.limits import MIB, Limits
-from crawler.text import decode_text, load_yaml
+from crawler.text import decode_text, load_yaml, strip_fence
 from toolgrade.errors import UserError
 from toolgrade.settings import Settings
 
@@ -23,7 +23,7 @@ def load_settings(path: Path) -> Settings:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise ValueError(f"it is larger than {_LARGEST_FILE:,} bytes")
-        document = load_yaml(decode_text(path.read_bytes()), Limits(), keep_zeros=True)
+        document = load_yaml(strip_fence(decode_text(path.read_bytes())), Limits(), keep_zeros=True)
     except FileNotFoundError:
         return Settings()
     except (OSError, ValueError, ScanError) as error:

@@ -52,6 +52,7 @@ class RegistryClient:
     ) -> None:
         given = httpx.URL(url)
         self._list_url = str(given.copy_with(path=_list_path(given.path), query=None, fragment=None))
+        self._signs_in = bool(credentials)
         self._own_filters = dict(given.params)
         self._limits, self._pauses, self._sleep = limits, pauses, sleep
         self._http = httpx.Client(
@@ -108,7 +109,7 @@ class RegistryClient:
                     if response.status_code == 200:
                         return self._read(response)
                     if response.status_code not in (408, 429) and response.status_code < 500:
-                        raise _refusal(response)
+                        raise _refusal(response, self._signs_in)
                     fault = f"it answered HTTP {response.status_code}"
                     asked = retry_after(response.headers) or 0.0
             except httpx.TimeoutException:
@@ -158,9 +159,11 @@ def _list_path(path: str) -> str:
     return f"{path}/servers" if path.endswith(("/v0.1", "/v0")) else f"{path}/v0.1/servers"
 
 
-def _refusal(response: httpx.Response) -> _Refused:
+def _refusal(response: httpx.Response, signed_in: bool) -> _Refused:
     status = response.status_code
-    if status in (401, 403):
+    if status in (401, 403) and signed_in:
+        advice = "; check that the auth_env variable is current, and is the whole value, with any `Bearer `"
+    elif status in (401, 403):
         advice = "; give its credential with auth_env in toolgrade.yaml"
     elif response.has_redirect_location:
         advice = f"; no redirect is followed with a credential, so use {response.headers['location'][:200]}"

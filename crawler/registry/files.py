@@ -13,8 +13,7 @@ from crawler.errors import ScanError
 from crawler.limits import Limits
 from crawler.pasted import find_values
 from crawler.registry.envelope import RegistryError, items_in, next_cursor
-from crawler.strict_json import parse_json
-from crawler.text import decode_text
+from crawler.text import decode_text, load_jsonc
 from crawler.yaml_values import parse_yaml_documents
 
 _LINES_TO_TELL = 20
@@ -56,7 +55,7 @@ def _values(path: Path, limits: Limits) -> Iterator[Any | Gap]:
         encoding = json.detect_encoding(raw.peek(4)[:4])
         file = io.TextIOWrapper(raw, encoding)
         lines = ((number, line.strip("\ufeff\x1a\x00 \t\n")) for number, line in enumerate(file, 1))
-        filled = (pair for pair in lines if pair[1] and not pair[1].startswith(("#", "//")))
+        filled = (pair for pair in lines if pair[1] and not pair[1].startswith(("#", "//", "```")))
         head = [pair for _, pair in zip(range(_LINES_TO_TELL), filled, strict=False)]
         if sum(line.startswith("{") and line.endswith("}") for _, line in head) * 2 > max(len(head), 2):
             for number, line in chain(head, filled):
@@ -75,6 +74,6 @@ def _values(path: Path, limits: Limits) -> Iterator[Any | Gap]:
 
 def _line(number: int, line: str, limits: Limits) -> Any | Gap:
     try:
-        return parse_json(line, limits)
+        return load_jsonc(line, limits)
     except (ValueError, ScanError) as error:
         return Gap(f"line {number} is not usable JSON ({getattr(error, 'msg', error)})")

@@ -1,5 +1,6 @@
 """Settings as people write them, and what a run says when they are not enough."""
 
+import json
 import sys
 
 import pytest
@@ -8,7 +9,10 @@ from crawler.limits import Limits
 from crawler.registry.files import read_registry_file
 from crawler.registry.parse import parse_item
 from crawler.text import load_yaml
-from tests.support.projects import record_of, server_json, update, write_project
+from tests.support.cli import toolgrade
+from tests.support.projects import Notes, record_of, server_json, update, write_project
+from tests.support.raw_http import Answer, raw_server
+from toolgrade.errors import UserError
 from toolgrade.project import Project
 
 NAME = "com.example/notes"
@@ -55,3 +59,52 @@ def test_a_run_says_why_the_operators_own_servers_have_no_score(tmp_path):
     said = "\n".join(update(project, build=False).lines())
     assert f"{NAME}: The host has a private" in said and "com.example/listed" not in said
     assert "allow_private: true" in said
+
+
+def test_files_copied_from_a_manual_with_their_fences(tmp_path):
+    (tmp_path / "toolgrade.yaml").write_text("```yaml\nname: Ours\n```\n")
+    assert Project.open(tmp_path).settings.name == "Ours"
+    entries = [server_json(f"com.example/{name}") for name in "abc"]
+    lines = [json.dumps(entry).removesuffix("}") + ",}" for entry in entries]
+    (tmp_path / "entries.jsonl").write_text("\n".join(["```json", *lines, "```"]))
+    assert list(read_registry_file(tmp_path / "entries.jsonl", Limits())) == entries
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [("site:\n\ttwins: false\n", "not tabs"), ("name:\xa0Ours\ncontact: a@example.com\n", "no-break")],
+)
+def test_white_space_that_yaml_refuses_is_named(tmp_path, text, advice):
+    (tmp_path / "toolgrade.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(UserError, match=advice):
+        Project.open(tmp_path)
+
+
+def test_a_refused_credential_is_not_called_a_missing_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("REGISTRY_AUTH", "token-alone")
+    notes = Notes()
+    with raw_server(lambda request: Answer(401)) as registry, pytest.raises(UserError):
+        project = write_project(tmp_path, registries=[{"url": registry.origin, "auth_env": "REGISTRY_AUTH"}])
+        update(project, progress=notes)
+    assert "`Bearer `" in str(notes) and "token-alone" not in str(notes)
+
+
+def test_templates_that_cannot_do_what_was_meant(tmp_path):
+    project, notes = write_project(tmp_path, [server_json(NAME)]), Notes()
+    templates = tmp_path / "templates"
+    templates.mkdir()
+    (templates / "index.html").write_text("{% include 'banner.html' %}")
+    (templates / "banner.html").write_text("Welcome")
+    (templates / "base.html").write_text('{% extends "base.html" %}')
+    with pytest.raises(UserError, match=r'extend "built-in/base\.html"'):
+        update(project)
+    (templates / "base.html").write_text('{% extends "built-in/base.html" %}')
+    update(project, progress=notes)
+    [note] = [note for note in notes.notes if "is not used" in note]
+    assert "index.html" in note
+
+
+def test_restore_is_not_for_backups(tmp_path):
+    update(write_project(tmp_path / "backup", [server_json(NAME)]), build=False)
+    done = toolgrade("restore", "backup", cwd=tmp_path)
+    assert done.returncode == 2 and "copy that folder into place" in done.stderr

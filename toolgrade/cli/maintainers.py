@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from toolgrade.cli.options import AllowPrivateOption, ProjectOption
+from toolgrade.errors import UserError
 
 if TYPE_CHECKING:
     from toolgrade.project import Project
@@ -62,6 +63,11 @@ def restore(name: _Name, project: ProjectOption = Path()) -> None:
     from toolgrade.project import Project
     from toolgrade.update.actions import restore_server
 
+    if (Path(name) / "toolgrade.db").is_file():
+        raise UserError(
+            f"This command undoes a server's removal. To restore the backup {name}, "
+            "copy that folder into place and run `toolgrade build` in it."
+        )
     opened = Project.open(project)
     done = restore_server(opened, name)
     _publish(opened)

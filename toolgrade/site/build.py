@@ -13,6 +13,7 @@ from toolgrade.site.directory_files import DIRECTORY, directory_files
 from toolgrade.site.fingerprint import fingerprints
 from toolgrade.site.fixed_files import FIXED, fixed_files
 from toolgrade.site.output import BuildSummary, Output, digest
+from toolgrade.site.overrides import check_overrides
 from toolgrade.site.rendering import make_environment, template_fault
 from toolgrade.site.server_folders import build_server_folders, remove_other_folders
 from toolgrade.site.state import BuildState
@@ -26,6 +27,7 @@ def build_site(project: Project, *, progress: Progress) -> BuildSummary:
     """Bring output/ up to date. The caller holds the build lock, and has re-scored for this engine."""
     state_file = project.work / "site.db"
     with _explained(project), project.store() as store, store.read():
+        check_overrides(project, progress)
         try:
             return _build(project, store, state_file, progress)
         except sqlite3.DatabaseError as error:
