@@ -162,6 +162,12 @@ def test_only_names_that_a_registry_verified_can_be_claimed(world):
     until(lambda: world.record(WEATHER).owner is None)
 
 
+def test_a_waiting_request_suggests_a_claim_only_where_one_can_be_made(world):
+    for name, suggested in ((WEATHER, True), (OWN, False)):
+        page = world.http.get(world.ask(name, "takedown").json()["page"]).text
+        assert "Awaiting approval" in page and ("Claim this server" in page) is suggested
+
+
 def test_a_claim_ends_when_the_operator_takes_over_the_name(world):
     owner = world.own(WEATHER)
     world.start(servers=[{"name": WEATHER}])

@@ -41,6 +41,14 @@ def authority_for(context: Context, server: ServerRecord) -> Authority:
     raise ServiceError(409, "not_claimable", message)
 
 
+def can_be_claimed(context: Context, store: Store, name: str) -> bool:
+    try:
+        authority_for(context, listed_server(store, name))
+    except ServiceError:
+        return False
+    return True
+
+
 def why_void(context: Context, server: ServerRecord) -> str | None:
     """Whether a verified claim has lost its footing since."""
     if server.owner is None or server.registry not in claimable_registries(context.project):

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from toolgrade.service import openapi as api
 from toolgrade.service.bodies import Form, read_form, read_json, refuse_unknown_fields, text_field
-from toolgrade.service.claims.ownership import bearer
+from toolgrade.service.claims.ownership import bearer, can_be_claimed
 from toolgrade.service.context import Context
 from toolgrade.service.errors import ServiceError, invalid
 from toolgrade.service.feature import Feature
@@ -59,7 +59,10 @@ def requests_feature(context: Context, intake: Intake, worker: Worker) -> Featur
 
     async def page(request: Request) -> Response:
         found, server = await context.read(lambda store: _find(store, request.path_params["id"]))
-        return context.page(request, "service/request.html", request=found, server=server)
+        claimable = await context.read(lambda store: can_be_claimed(context, store, found.server))
+        return context.page(
+            request, "service/request.html", request=found, server=server, claimable=claimable
+        )
 
     routes = [
         Route("/v1/requests", create, methods=["POST"]),
