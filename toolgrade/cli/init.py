@@ -1,5 +1,6 @@
 """`toolgrade init`."""
 
+import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,7 @@ def init(
     project: ProjectOption = Path(),
 ) -> None:
     """Start a project folder with a commented toolgrade.yaml."""
-    root = (folder or project).expanduser()
+    root = Path(os.path.expanduser(folder or project))  # noqa: PTH111 (it never raises)
     path = root / "toolgrade.yaml"
     if path.exists():
         raise UserError(f"{path} already exists, and is left as it is. `toolgrade doctor` checks it.")
