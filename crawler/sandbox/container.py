@@ -81,7 +81,8 @@ class Containers:
                 *await self._contents(job, Path(folder)),
             ]
             remove = (*self.engine.command, "rm", "--force", "--volumes", name)
-            async with spawn(argv, cleanup=remove) as process:
+            # Podman leaves a file named "oom" in its working folder when memory runs out.
+            async with spawn(argv, cwd=folder, cleanup=remove) as process:
                 process.exit_errors[_KILLED] = memory_error(self.limits)
                 process.exit_errors[_ENGINE_FAILED] = ScanError(
                     Reason.NOT_SCANNED, "The scanner's container engine could not start the package."
