@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import signal
 import sys
 from typing import NamedTuple
 
@@ -17,6 +19,13 @@ settings.register_profile(
     suppress_health_check=HealthCheck,
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _plain_surroundings():
+    """What commands inherit must not depend on how pytest was started."""
+    os.environ.pop("COLUMNS", None)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
@@ -38,7 +47,6 @@ class Run(NamedTuple):
 def cli(tmp_path, monkeypatch, capsys):
     """Runs the command line in this process, which loads the tokenizer once, in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("COLUMNS", raising=False)
 
     def run(*args, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["toolgrade", *map(str, args)])

@@ -1,6 +1,7 @@
 import json
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -8,7 +9,8 @@ import pytest
 from tests.support.cli import toolgrade
 from tests.support.needs import ROOT, program
 from tests.support.projects import make_project, server_json, tool, write_project
-from tests.support.raw_http import Answer, raw_server
+from tests.support.raw_http import HOLD, Answer, raw_server
+from tests.support.waiting import until
 from toolgrade.errors import UserError
 
 NAME = "com.example/weather"
@@ -86,3 +88,16 @@ def test_a_database_from_a_newer_release_is_refused_untouched(tmp_path):
 def test_the_pages_workflow_passes_actionlint():
     done = subprocess.run([program("actionlint"), ROOT / "deploy/pages.yml"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_sigterm_stops_a_crawl_that_was_started_in_the_background(tmp_path):
+    with raw_server(lambda request: HOLD) as server:
+        write_project(tmp_path, [server_json(NAME, server.url)], limits={"http_seconds": 600})
+        command = ["sh", "-c", 'trap "" INT; exec "$0" -m toolgrade crawl', sys.executable]
+        with subprocess.Popen(command, cwd=tmp_path) as process:
+            try:
+                until(lambda: server.requests)
+                process.terminate()
+                assert process.wait(120) == 130
+            finally:
+                process.kill()

@@ -95,7 +95,9 @@ def test_a_failed_build_is_explained_and_none_runs_without_a_sandbox(scan, index
 @pytest.fixture
 def reproduce(tmp_path, monkeypatch):
     """The tools that `toolgrade lint` captures with a page's own arguments."""
-    monkeypatch.setenv("PATH", f"{Path(runtimes.find_uv()).parent}{os.pathsep}{os.environ['PATH']}")
+    folders = (Path(runtimes.find_uv()).parent, Path(sys.executable).resolve().parent, os.environ["PATH"])
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv"))
     monkeypatch.setenv("npm_config_cache", str(tmp_path / "npm"))
 

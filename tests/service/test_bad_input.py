@@ -15,7 +15,7 @@ BAD_REQUESTS = [
     (b"", 400, "not valid JSON"),
     (b"\xff\x00\xfe", 400, "not text"),
     (b"[]", 400, "JSON object"),
-    (b"[" * 5000, 400, "nested"),
+    (b"[" * 5000 + b"]" * 5000, 400, "nested"),
     ({"kind": "rescan"}, 400, '"server" must be a string'),
     ({"server": "\ud800/x", "kind": "rescan"}, 400, "such as com.example/weather"),
     ({"server": "https://me:hunter2@example.com/mcp", "kind": "rescan"}, 400, "as its page shows it"),

@@ -102,7 +102,9 @@ def build(
 def _open(folder: Path, sources: str | None = None, allow_private: bool = False) -> "Project":
     from toolgrade.project import Project
 
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # Wind down as for Ctrl-C.
+    # SIGTERM winds down as Ctrl-C does. A shell's background job starts with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     project = Project.open(folder)
     if allow_private:
         project = project.with_settings(allow_private=True)
