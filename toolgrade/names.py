@@ -4,6 +4,7 @@ import hashlib
 import re
 
 _LONGEST_PART = 80
+_UNSAFE = re.compile(r"[^a-z0-9._-]")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 
@@ -24,7 +25,7 @@ def page_path(name: str) -> str:
 
 
 def _safe(part: str) -> str:
-    part = re.sub(r"[^a-z0-9._-]", "-", part.lower())[:_LONGEST_PART].lstrip(".-").rstrip(".")
+    part = _UNSAFE.sub("-", part.lower())[:_LONGEST_PART].lstrip(".-").rstrip(".")
     if not part or _WINDOWS_DEVICE.match(part) or part == "index.html":
         return f"x-{part}"
     return part

@@ -1,5 +1,6 @@
 """Worker processes for CPU-bound work."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -17,7 +18,12 @@ def core_count() -> int:
 def process_pool(workers: int | None = None) -> ProcessPoolExecutor:
     """Spawned, not forked: the parent has threads and an open database."""
     context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(workers or core_count(), mp_context=context, initializer=_follow_parent)
+    return ProcessPoolExecutor(workers or core_count(), context, _start_worker, (gc.get_threshold(),))
+
+
+def _start_worker(gc_threshold: tuple[int, ...]) -> None:
+    gc.set_threshold(*gc_threshold)
+    _follow_parent()
 
 
 def _follow_parent() -> None:

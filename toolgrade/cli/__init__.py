@@ -73,7 +73,6 @@ def make_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
 
 def _lint_if_plain() -> None:
     """Run a `lint` that needs no full parser, and exit. Its ends are those that Typer would give."""
-    gc.set_threshold(100_000)  # Loading makes many objects and little garbage.
     try:
         from toolgrade.linting.request import plain_request, run_request
 
@@ -87,6 +86,7 @@ def _lint_if_plain() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Loading, scanning and scoring make many objects and few cycles.
     chosen = [name for name in sys.argv[1:2] if name in COMMANDS]
     try:
         if chosen == ["lint"]:
