@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 from scoring.printable import printable, shorten
-from scoring.wording import counted
 
 # Emoji and several scripts need one selector or joiner after a non-ASCII character. Runs are spelled out.
 _JOINER = re.compile(
@@ -48,9 +47,6 @@ def percent(part: float, whole: float) -> str:
     if 0 < share < 0.1:
         return "under 0.1%"
     return f"{share:.{1 if share < 9.95 else 0}f}".removesuffix(".0") + "%"
-
-
-plural = counted
 
 
 def day(timestamp: str) -> str:

@@ -7,7 +7,8 @@ from crawler.entry import Entry
 from crawler.errors import Reason
 from crawler.snapshot import Source
 from scoring.review import Directory, DirectoryEffect, Harness, HarnessEffect, ReviewFinding
-from toolgrade.site.text import one_line, plural
+from scoring.wording import counted
+from toolgrade.site.text import one_line
 from toolgrade.store.records import Measures, ServerSummary
 
 _GENERIC_NAMES = frozenset({"mcp", "server", "mcp-server", "mcp_server", "api", "docs", "remote"})
@@ -147,11 +148,11 @@ def readiness(measures: Measures) -> dict[str, tuple[str, str]]:
         if target not in measures.errors:
             verdicts[label] = "not checked", "plain"
         elif errors := measures.errors[target]:
-            verdicts[label] = plural(errors, "error"), "bad"
+            verdicts[label] = counted(errors, "error"), "bad"
         elif not measures.complete:
             verdicts[label] = "incomplete", "warn"
         elif warnings := measures.warnings[target]:
-            verdicts[label] = plural(warnings, "warning"), "warn"
+            verdicts[label] = counted(warnings, "warning"), "warn"
         else:
             verdicts[label] = "no errors", "good"
     return verdicts
@@ -174,12 +175,12 @@ def tags(server: ServerSummary) -> list[tuple[str, str]]:
     errors = measures.errors if measures else {}
     failing = [one for one in Harness if errors.get(one)]
     candidates = [
-        (tools > 0, plural(tools, "tool"), "plain"),
+        (tools > 0, counted(tools, "tool"), "plain"),
         (server.remote, "remote", "plain"),
         (server.local, "local", "plain"),
         *((True, f"{TARGETS[one]}: no errors", "good") for one in clean),
         # A list can be legible, and still lose tools in a client.
-        *((True, f"{TARGETS[one]}: {plural(errors[one], 'error')}", "bad") for one in failing),
+        *((True, f"{TARGETS[one]}: {counted(errors[one], 'error')}", "bad") for one in failing),
         (server.verified, "verified owner", "info"),
         (server.stale, "stale", "warn"),
         (server.deprecated, "deprecated", "warn"),
