@@ -50,6 +50,10 @@ class Project:
         """For command-line options that override the file."""
         return Project(self.root, self.settings.model_copy(update=changes))
 
+    def allowing_private(self, wanted: bool) -> "Project":
+        """`--allow-private` turns the setting on. Its absence leaves the setting as it is."""
+        return self.with_settings(allow_private=True) if wanted else self
+
     @property
     def database(self) -> Path:
         return self.root / "toolgrade.db"

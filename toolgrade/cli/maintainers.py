@@ -27,9 +27,7 @@ def correct(
     from toolgrade.project import Project
     from toolgrade.update.actions import accept_snapshot, rescan
 
-    opened = Project.open(project)
-    if allow_private:
-        opened = opened.with_settings(allow_private=True)
+    opened = Project.open(project).allowing_private(allow_private)
     with file.open("rb") as source:
         accept_snapshot(opened, name, source.read(opened.settings.limits.list_bytes + 1))
     record = rescan(opened, name, progress=TerminalProgress())

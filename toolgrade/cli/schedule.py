@@ -15,10 +15,7 @@ def schedule(
     from toolgrade.project import Project
     from toolgrade.schedule import Scheduler
 
-    opened = Project.open(project)
-    scheduler = Scheduler(
-        opened.with_settings(allow_private=True) if allow_private else opened, TerminalProgress()
-    )
+    scheduler = Scheduler(Project.open(project).allowing_private(allow_private), TerminalProgress())
     told_to_stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: told_to_stop.set())

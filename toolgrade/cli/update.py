@@ -105,9 +105,7 @@ def _open(folder: Path, sources: str | None = None, allow_private: bool = False)
     # SIGTERM winds down as Ctrl-C does. A shell's background job starts with SIGINT ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    project = Project.open(folder)
-    if allow_private:
-        project = project.with_settings(allow_private=True)
+    project = Project.open(folder).allowing_private(allow_private)
     if sources is None:
         return project
     try:

@@ -33,8 +33,7 @@ class _LoggedProgress(Progress):
 
 
 def serve(project: Project, *, host: str, port: int, allow_private: bool, schedule: bool) -> None:
-    if allow_private:
-        project = project.with_settings(allow_private=True)
+    project = project.allowing_private(allow_private)
     _check_environment(project)
     with closing(_listen(host, port)) as listener:
         _start_logging()
