@@ -8,7 +8,7 @@ from typing import Any
 from scoring.javascript import stringify
 from scoring.model import tool_label
 from scoring.savings import CUTS
-from scoring.tokens import count_texts, count_tokens, measure
+from scoring.tokens import TokenCounter, serialise_tool
 
 
 class Part(StrEnum):
@@ -93,8 +93,16 @@ class Breakdown:
 
 
 def token_breakdown(tools: Sequence[Any]) -> Breakdown:
-    footprint = measure(tools)
-    rows = _tool_breakdowns(tools, footprint.per_tool)
+    counter, texts = TokenCounter(), [serialise_tool(tool) for tool in tools]
+
+    def count_edited(edited: Sequence[Any]) -> int:
+        versions = zip(edited, tools, texts, strict=True)
+        return counter.measure(
+            [text if new is old else serialise_tool(new) for new, old, text in versions]
+        ).total
+
+    footprint = counter.measure(texts)
+    rows = _tool_breakdowns(tools, footprint.per_tool, counter)
     parts = _with_remainder({part: sum(row.parts[part] for row in rows) for part in _FIELDS}, footprint.total)
 
     savings: list[Saving] = []
@@ -102,7 +110,7 @@ def token_breakdown(tools: Sequence[Any]) -> Breakdown:
     for cut in CUTS:
         edited = cut.apply(tools)
         changed = tuple(row.name for row in rows if edited[row.index] is not tools[row.index])
-        if changed and (saved := footprint.total - count_tokens(edited)) > 0:
+        if changed and (saved := footprint.total - count_edited(edited)) > 0:
             all_cut, remaining = cut.apply(all_cut) if savings else edited, footprint.total - saved
             savings.append(Saving(cut.id, cut.title, cut.advice, saved, changed))
     return Breakdown(
@@ -110,13 +118,15 @@ def token_breakdown(tools: Sequence[Any]) -> Breakdown:
         parts=parts,
         tools=tuple(sorted(rows, key=lambda row: (-row.tokens, row.name))),
         savings=tuple(sorted(savings, key=lambda saving: -saving.tokens)),
-        tokens_after_savings=count_tokens(all_cut) if len(savings) > 1 else remaining,
+        tokens_after_savings=count_edited(all_cut) if len(savings) > 1 else remaining,
     )
 
 
-def _tool_breakdowns(tools: Sequence[Any], tokens: Sequence[int]) -> list[ToolBreakdown]:
+def _tool_breakdowns(
+    tools: Sequence[Any], tokens: Sequence[int], counter: TokenCounter
+) -> list[ToolBreakdown]:
     objects = [tool if isinstance(tool, dict) else {} for tool in tools]
-    counts = iter(count_texts([_field_text(tool, key) for tool in objects for key in _FIELDS.values()]))
+    counts = iter(counter.count([_field_text(tool, key) for tool in objects for key in _FIELDS.values()]))
     return [
         ToolBreakdown(
             name=tool_label(tool.get("name")),

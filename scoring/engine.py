@@ -67,7 +67,7 @@ def _run(rule: Rule, setting: RuleConfig, surface: Surface) -> tuple[list[Findin
     listed = []
     tally = dict.fromkeys(_SEVERITY_RANK, 0)
     for hit in rule.check(surface, {**rule.defaults, **setting.options} if rule.options else {}):
-        if hit.severity is Severity.INFO or (hit.severity and surface.compat):
+        if hit.severity and (surface.compat or hit.severity is Severity.INFO):
             severity = hit.severity
         else:
             severity = setting.severity or hit.severity or rule.severity
@@ -78,17 +78,18 @@ def _run(rule: Rule, setting: RuleConfig, surface: Surface) -> tuple[list[Findin
 
 
 def _finding(rule: Rule, severity: Severity, hit: Hit) -> Finding:
+    tool, path = hit.tool, hit.path
     return Finding(
-        rule_id=rule.id,
-        severity=severity,
-        message=hit.message,
-        fix=hit.fix,
-        tool_name=hit.tool.label if hit.tool else None,
-        path=hit.path.path if isinstance(hit.path, Node) else hit.path,
-        evidence=hit.evidence,
-        positive=rule.positive,
-        related_tools=tuple(sorted({tool.label for tool in hit.related})) if hit.related else (),
-        tool_index=hit.tool.index if hit.tool else None,
+        rule.id,
+        severity,
+        hit.message,
+        hit.fix,
+        tool.label if tool else None,
+        path.path if isinstance(path, Node) else path,
+        hit.evidence,
+        rule.positive,
+        tuple(sorted({each.label for each in hit.related})) if hit.related else (),
+        tool.index if tool else None,
     )
 
 

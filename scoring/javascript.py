@@ -6,43 +6,41 @@ import re
 from decimal import Decimal
 from typing import Any
 
+import orjson
+
 WHITE_SPACE = (
     "\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000\ufeff"
 )
 
-_AS_RECEIVED, _SORTED = (
-    json.JSONEncoder(
-        ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False, sort_keys=sort_keys
-    )
-    for sort_keys in (False, True)
-)
-# Signs of what Python writes differently: an index key, a whole float, an exponent, a huge integer.
+_CONTAINERS = (list, dict)
+_SCALARS = json.JSONEncoder(ensure_ascii=False)
+# Otherwise orjson would write these Python objects, which are no JSON values.
+_ONLY_JSON = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
+# Signs of what orjson writes differently: an index key, a whole float, an exponent, a huge integer.
 # They are sought with every digit made 0, since a pattern with a fixed start is found far sooner.
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-_INDEX_KEY_OR_BIG_NUMBER = re.compile(rb'0(?:(?<="0)0*+":|e[-+]0|0{15}(?![^,}\]0]))')
-_WHOLE_FLOAT = re.compile(r"\.0(?![^,}\]])")
+_WRITTEN_DIFFERENTLY = re.compile(rb'0(?:(?<="0)0*+":|(?:e[-+]?0++|0{15})(?![^,}\]0]))')
+_WHOLE_FLOAT = re.compile(rb"\.0(?![^,}\]])")
 _ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
 def is_empty(value: object) -> bool:
     """JavaScript's falsiness: unlike in Python, `[]` and `{}` are not empty."""
-    return not value and not isinstance(value, list | dict)
+    return not value and not isinstance(value, _CONTAINERS)
 
 
 def stringify(value: Any, *, sort_keys: bool = False) -> str:
     """What `JSON.stringify` writes, at any depth of nesting."""
     try:
-        text = (_SORTED if sort_keys else _AS_RECEIVED).encode(value)
-    except (RecursionError, ValueError):
+        data = orjson.dumps(value, option=_ONLY_JSON | orjson.OPT_SORT_KEYS if sort_keys else _ONLY_JSON)
+    except orjson.JSONEncodeError:  # Deep nesting, half a surrogate pair, an integer past 64 bits.
         _refuse_cycles(value)
-        text = _write(value, sort_keys)
-    else:
-        zeroed = text.encode("ascii", "ignore").translate(_DIGITS_TO_ZERO)
-        if _INDEX_KEY_OR_BIG_NUMBER.search(zeroed) or _WHOLE_FLOAT.search(text):
-            text = _write(value, sort_keys)
-    return text if text.isascii() else escape_surrogates(text)
+        return escape_surrogates(_write(value, sort_keys))
+    if _WRITTEN_DIFFERENTLY.search(data.translate(_DIGITS_TO_ZERO)) or _WHOLE_FLOAT.search(data):
+        return _write(value, sort_keys)
+    return data.decode()
 
 
 def escape_surrogates(text: str) -> str:
@@ -76,7 +74,7 @@ def _write(root: Any, sort_keys: bool) -> str:
             pending.append(_END_OBJECT)
             keys = sorted(sorted(value) if sort_keys else value, key=_key_rank)
             for position in reversed(range(len(keys))):
-                label = _AS_RECEIVED.encode(str(keys[position]))
+                label = _SCALARS.encode(str(keys[position]))
                 pending += value[keys[position]], _Syntax(f",{label}:" if position else f"{label}:")
         elif isinstance(value, list | tuple):
             written.append("[")
@@ -88,7 +86,7 @@ def _write(root: Any, sort_keys: bool) -> str:
         elif isinstance(value, int | float) and not isinstance(value, bool):
             written.append(_number(value))
         else:
-            written.append(_AS_RECEIVED.encode(value))
+            written.append(_SCALARS.encode(value))
     return "".join(written)
 
 

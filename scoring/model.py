@@ -13,25 +13,19 @@ from scoring.text import text_length, word_text
 LONGEST_NAME_SHOWN = 256
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Tool:
     index: int
     name: str
+    label: str
     parts: list[str]  # Of the name, without its namespace.
+    verb: str  # The first of those.
     title: Any
     description: str  # Trimmed.
     length: int
     word_text: str
     annotations: dict[str, Any]
     schema: Schema
-
-    @property
-    def verb(self) -> str:
-        return self.parts[0] if self.parts else ""
-
-    @property
-    def label(self) -> str:
-        return tool_label(self.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +55,9 @@ def read_tools(entries: Sequence[Any], *, compat: bool = False) -> list[Tool]:
             Tool(
                 index=index,
                 name=names[index],
+                label=tool_label(names[index]),
                 parts=parts[index],
+                verb=parts[index][0] if parts[index] else "",
                 title=tool.get("title"),
                 description=description,
                 length=text_length(description, compat=compat),

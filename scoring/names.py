@@ -26,7 +26,8 @@ _PART = re.compile(r"[a-z0-9]+")
 
 
 def name_parts(name: str) -> list[str]:
-    return _PART.findall(_HUMP.sub(" ", name).lower())
+    lowered = name.lower()
+    return _PART.findall(lowered if lowered == name else _HUMP.sub(" ", name).lower())
 
 
 def fold(parameter_name: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from scoring.version import ENGINE_VERSION
 from scoring.vocabulary import ENCODING
@@ -33,8 +33,7 @@ def docs_path(rule_id: str) -> str:
     return f"rules/{rule_id}/"
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     """Its texts quote the server's own, unescaped: pass them through `scoring.printable` to show them."""
 
     rule_id: str

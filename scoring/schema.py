@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from scoring.printable import shorten
 from scoring.references import UNIONS, WRAPPERS, Branches, Resolver, Stop, resolve_pointer
@@ -57,8 +57,7 @@ class Node:
         return f"/inputSchema{path}"
 
 
-@dataclass(frozen=True, slots=True)
-class Schema:
+class Schema(NamedTuple):
     nodes: list[Node]  # Depth first, the root first. Empty if the schema is no object.
     parameters: list[Node]
     top_level: list[Node]
@@ -181,13 +180,15 @@ def _children(node: Node, resolver: Resolver) -> list[Node]:
 
 def _summarise(nodes: list[Node], combinators: int, resolver: Resolver) -> Schema:
     root = nodes[0]
-    parameters = [node for node in nodes if node.via == "properties"]
-    return Schema(
-        nodes=nodes,
-        parameters=parameters,
-        top_level=[node for node in parameters if node.parent is root],
-        depth=max([node.depth for node in nodes if isinstance(node.written, dict)], default=0),
-        combinators=combinators,
-        unfollowed=[node for node in nodes if node.stop],
-        cost=resolver.cost,
-    )
+    parameters, top_level, unfollowed = [], [], []
+    depth = 0
+    for node in nodes:
+        if node.via == "properties":
+            parameters.append(node)
+            if node.parent is root:
+                top_level.append(node)
+        if node.stop:
+            unfollowed.append(node)
+        if node.depth > depth and isinstance(node.written, dict):
+            depth = node.depth
+    return Schema(nodes, parameters, top_level, depth, combinators, unfollowed, resolver.cost)

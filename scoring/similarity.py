@@ -5,10 +5,11 @@ that has it. Adding up one text's integers column by column gives its overlap wi
 as *planes*: plane k holds bit k of every column's sum.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 
 _MOST_COMPARED_IN_PAIRS = 80
+_FEWEST_SKETCHED = 8
 _INDEX_BITS = 2**29  # When the index outgrows this, the remaining texts get another pass.
 _FRACTION_BITS = 16
 _SKETCH_BITS = 2039
@@ -16,11 +17,13 @@ _ONE = ord("1")
 _BASE_37 = bytes.maketrans(b" 0123456789abcdefghijklmnopqrstuvwxyz", bytes(range(37)))
 
 
-def trigrams(text: str) -> set[Hashable]:
-    return set(zip(text, text[1:], text[2:], strict=False))
+def trigrams(text: str) -> set[int]:
+    """Each as one number: three code points of 21 bits."""
+    codes = list(map(ord, text))
+    return {a << 42 | b << 21 | c for a, b, c in zip(codes, codes[1:], codes[2:], strict=False)}
 
 
-def _ascii_trigrams(text: str) -> set[Hashable]:
+def _ascii_trigrams(text: str) -> set[int]:
     """The same set in a third of the time, with each trigram as a three-digit number in base 37.
 
     The text is read as one integer, 16 bits a character; one multiplication then makes every trigram.
@@ -28,10 +31,10 @@ def _ascii_trigrams(text: str) -> set[Hashable]:
     lanes = bytearray(2 * len(text))
     lanes[::2] = text.encode().translate(_BASE_37)
     product = int.from_bytes(lanes, "little") * (1 | 37 << 16 | 37**2 << 32)
-    return set(memoryview(product.to_bytes(len(lanes) + 4, "little")).cast("H")[2:-2].tolist())
+    return set(memoryview(product.to_bytes(len(lanes) + 4, "little")).cast("H")[2:-2])
 
 
-def _slicer(texts: Sequence[str]) -> Callable[[str], set[Hashable]]:
+def _slicer(texts: Sequence[str]) -> Callable[[str], set[int]]:
     return _ascii_trigrams if all(map(str.isascii, texts)) else trigrams
 
 
@@ -96,12 +99,15 @@ def _link_pairs(
 ) -> None:
     share = threshold / (1 + threshold)
     sets = sorted(enumerate(map(_slicer(texts), texts)), key=lambda pair: len(pair[1]))
-    by_size = [(item, grams, len(grams), _sketch(grams)) for item, grams in sets]
+    worth_sketching = len(texts) >= _FEWEST_SKETCHED
+    by_size = [(item, grams, len(grams), _sketch(grams) if worth_sketching else 0) for item, grams in sets]
     for rank, (one, small, size, sketch) in enumerate(by_size, start=1):
-        marks = sketch.bit_count()
+        unmarked = size - sketch.bit_count()
         for other, large, other_size, other_sketch in by_size[rank:]:
+            if size + 1 < threshold * other_size:
+                break
             # Each mark that the other sketch lacks is at least one trigram that the other text lacks.
-            most_shared = size - marks + (sketch & other_sketch).bit_count()
+            most_shared = unmarked + (sketch & other_sketch).bit_count()
             if most_shared + 1 < share * (size + other_size):
                 continue
             if classes[one] and classes[other] and classes[one] != classes[other]:
@@ -110,11 +116,11 @@ def _link_pairs(
                 groups.join(one, other)
 
 
-def _sketch(grams: set[Hashable]) -> int:
-    """One mark for each trigram's hash. Two sketches are compared far sooner than two sets."""
-    marks = bytearray(b"0" * _SKETCH_BITS)
+def _sketch(grams: set[int]) -> int:
+    """One mark for each trigram; some fall together. Two sketches are compared far sooner than two sets."""
+    marks = bytearray(b"0") * _SKETCH_BITS
     for gram in grams:
-        marks[hash(gram) % _SKETCH_BITS] = _ONE
+        marks[gram % _SKETCH_BITS] = _ONE
     return int(marks, 2)
 
 
@@ -128,7 +134,7 @@ def _link_rows(
     """
     share = threshold / (1 + threshold) * 2**_FRACTION_BITS
     ceiling = int(share * 2 * max(map(len, texts))) + 1
-    index: dict[Hashable, int] = {}
+    index: dict[int, int] = {}
     handicaps = [0] * ceiling.bit_length()
     sizes: list[int] = []
     columns_of: dict[str | None, int] = dict.fromkeys(classes, 0)

@@ -41,6 +41,8 @@ def word_text(text: str, *, compat: bool = False) -> str:
 
 def ascii_lower(text: str) -> str:
     """Unlike `str.lower`, it makes no ASCII letter out of another script's."""
+    if text.isascii():
+        return text.lower()
     return text.encode("utf-8", "surrogatepass").lower().decode("utf-8", "surrogatepass")
 
 

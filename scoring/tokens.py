@@ -3,13 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from scoring.javascript import escape_surrogates, stringify
 from scoring.tokenizer import count_each
-from scoring.vocabulary import ENCODING
-
-__all__ = ["ENCODING", "Footprint", "count_text", "count_texts", "count_tokens", "measure", "serialise_tool"]
 
 LEADING_FIELDS = ("name", "title", "description", "inputSchema", "outputSchema", "annotations")
 
@@ -24,9 +22,7 @@ _REVERSED_CLOSING = re.compile(r'[^A-Za-z0-9]{0,200}["}\],](?=[A-Za-z0-9])')
 @dataclass(frozen=True)
 class Footprint:
     total: int
-    per_tool: tuple[
-        int, ...
-    ]  # Each tool alone. Tokens merge between tools, so the sum is not quite the total.
+    per_tool: tuple[int, ...]  # Each alone. Tokens merge between tools, so the sum is not quite the total.
 
 
 def count_tokens(tools: Sequence[Any]) -> int:
@@ -35,17 +31,7 @@ def count_tokens(tools: Sequence[Any]) -> int:
 
 def count_text(text: str) -> int:
     """Exact, except that an unbroken run of over SLICE characters may be off by a token or two a slice."""
-    return count_texts([text])[0]
-
-
-def count_texts(texts: Sequence[str]) -> list[int]:
-    sliced = {
-        text: _slices(text if text.isascii() else escape_surrogates(text)) for text in dict.fromkeys(texts)
-    }
-    distinct = list({piece: None for pieces in sliced.values() for piece in pieces})
-    counts = dict(zip(distinct, count_each(distinct), strict=True))
-    totals = {text: sum(map(counts.__getitem__, pieces)) for text, pieces in sliced.items()}
-    return [totals[text] for text in texts]
+    return TokenCounter().count([text])[0]
 
 
 def serialise_tool(tool: Any) -> str:
@@ -56,21 +42,43 @@ def serialise_tool(tool: Any) -> str:
 
 
 def measure(tools: Sequence[Any]) -> Footprint:
-    """The whole list and each tool, for the price of counting the text once."""
-    texts = [serialise_tool(tool) for tool in tools]
-    alone: list[str] = []  # Three pieces a tool.
-    together: list[str] = []
-    seam = "["  # Only the punctuation between two tools' bodies counts differently in the array.
-    for position, text in enumerate(texts):
-        opening, body, closing = _split_off_punctuation(text)
-        alone += opening, body, closing
-        seam += f",{opening}" if position else opening
-        if body:
-            together += seam, body
-            seam = closing
-    counts = count_texts([*alone, *together, f"{seam}]"])
-    per_tool = tuple(sum(counts[start : start + 3]) for start in range(0, len(alone), 3))
-    return Footprint(sum(counts[len(alone) :]), per_tool)
+    return TokenCounter().measure([serialise_tool(tool) for tool in tools])
+
+
+class TokenCounter:
+    """Counts each distinct text once, so a list costs little to measure again after a few edits."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, int] = {}
+
+    def count(self, texts: Sequence[str]) -> list[int]:
+        counts = self._counts
+        whole, sliced = [], {}
+        for text in set(texts).difference(counts):
+            if len(text) <= 2 * SLICE and text.isascii():
+                whole.append(text)
+            else:
+                sliced[text] = _slices(escape_surrogates(text))
+        if pieces := list(dict.fromkeys(chain(whole, *sliced.values()))):
+            counts.update(zip(pieces, count_each(pieces), strict=True))
+        counts.update({text: sum(map(counts.__getitem__, slices)) for text, slices in sliced.items()})
+        return list(map(counts.__getitem__, texts))
+
+    def measure(self, serialised_tools: Sequence[str]) -> Footprint:
+        """The whole list and each tool, for the price of counting the text once."""
+        alone: list[str] = []  # Three pieces a tool.
+        together: list[str] = []
+        seam = "["  # Only the punctuation between two tools' bodies counts differently in the array.
+        for position, text in enumerate(serialised_tools):
+            opening, body, closing = _split_off_punctuation(text)
+            alone += opening, body, closing
+            seam += f",{opening}" if position else opening
+            if body:
+                together += seam, body
+                seam = closing
+        counts = self.count([*alone, *together, f"{seam}]"])
+        per_tool = tuple(sum(counts[start : start + 3]) for start in range(0, len(alone), 3))
+        return Footprint(sum(counts[len(alone) :]), per_tool)
 
 
 def _split_off_punctuation(text: str) -> tuple[str, str, str]:

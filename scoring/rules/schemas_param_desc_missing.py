@@ -19,10 +19,12 @@ _MOST_SEPARATORS = 4  # A name can itself hold a colon.
 def check(surface: Surface, options: Options) -> Iterator[Hit]:
     for each in surface.tools:
         bare = [node for node in each.schema.parameters if _is_undescribed(node)]
+        if not bare:
+            continue
         may_be_documented = not surface.compat and any(node.is_top_level for node in bare)
         documented = _documented_names(each.description) if may_be_documented else set()
         for node in bare:
-            if node.is_top_level and node.name in documented:
+            if node.key in documented and node.is_top_level:
                 yield Hit(
                     f"The parameter {quoted(node.name)} is explained only in the tool's description.",
                     "Move that line to the parameter's own description.",
