@@ -66,7 +66,7 @@ async def _download(published: Published, path: Path) -> None:
                 async for chunk in response.aiter_bytes():
                     digest.update(chunk)
                     file.write(chunk)
-    except httpx.HTTPError:
+    except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError):  # The last two: proxy variables.
         raise ScanError(Reason.NOT_SCANNED, "The scanner could not download a source archive.") from None
     path.chmod(0o644)
     if published.source_sha256 not in (None, digest.hexdigest()):

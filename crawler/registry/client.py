@@ -18,6 +18,8 @@ from crawler.strict_json import parse_json
 PAUSES = (1.0, 2.0, 4.0, 8.0, 16.0)  # Seconds before each new try of one request.
 _LONGEST_PAUSE = 120.0
 _PAGE_SIZE = "100"
+# Left to itself, httpx also offers brotli and zstd where they are installed, which inflate without bound.
+_ACCEPTED = {"Accept": "application/json", "Accept-Encoding": "gzip"}
 
 
 class RegistryUnavailable(RegistryError):
@@ -55,11 +57,18 @@ class RegistryClient:
         self._signs_in = bool(credentials)
         self._own_filters = dict(given.params)
         self._limits, self._pauses, self._sleep = limits, pauses, sleep
-        self._http = httpx.Client(
-            headers={"User-Agent": user_agent, "Accept": "application/json", **(credentials or {})},
-            timeout=limits.registry_seconds,
-            follow_redirects=not credentials,  # A redirect must not carry the header to another host.
-        )
+        try:
+            self._http = httpx.Client(
+                headers={**_ACCEPTED, "User-Agent": user_agent, **(credentials or {})},
+                timeout=limits.registry_seconds,
+                follow_redirects=not credentials,  # A redirect must not carry the header to another host.
+                event_hooks={"response": [_drop_redirect_body]},
+            )
+        except (ImportError, ValueError, httpx.InvalidURL):  # Their texts can quote a proxy's password.
+            raise RegistryError(
+                "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY has a value that cannot be used; "
+                "a proxy is http://HOST:PORT, or socks5:// after `pip install socksio`"
+            ) from None
 
     def close(self) -> None:
         self._http.close()
@@ -120,6 +129,8 @@ class RegistryClient:
                 fault = f"it could not be reached ({error})"
             except httpx.HTTPError as error:
                 fault = f"its reply broke off ({type(error).__name__})"  # The text may quote a header.
+            except (httpx.InvalidURL, UnicodeEncodeError):
+                raise RegistryError("it gave a cursor or a redirect that no URL can hold") from None
             except ValueError:
                 fault = "its reply is not JSON; check that the URL is a registry's API"
             if pause is not None:
@@ -129,10 +140,11 @@ class RegistryClient:
     def _read(self, response: httpx.Response) -> Page:
         limits, body = self._limits, bytearray()
         deadline = time.monotonic() + limits.registry_seconds
-        if len(response.headers.get_list("content-encoding", split_commas=True)) > 1:
-            # httpx inflates a chunk whole, and each layer can multiply it by a thousand.
+        encodings = response.headers.get("content-encoding", "").lower()
+        if "," in encodings or encodings in ("br", "zstd"):
+            # httpx inflates a chunk whole, and one layer of gzip already multiplies it by up to a thousand.
             raise RegistryError(
-                "a page is compressed more than once, so the limit registry_bytes cannot hold"
+                "a page is compressed more than once or unasked, so the limit registry_bytes cannot hold"
             )
         for chunk in response.iter_bytes():
             body += chunk
@@ -150,6 +162,14 @@ class RegistryClient:
         if items is None:
             raise RegistryError("its reply has no `servers` list; check that the URL is a registry's API")
         return Page(items, next_cursor(document), http_date(response.headers.get("date", "")))
+
+
+def _drop_redirect_body(response: httpx.Response) -> None:
+    """httpx would read all of it, however long, before following the redirect."""
+    if response.has_redirect_location:
+        response.close()
+        response.stream = httpx.ByteStream(b"")
+        response.is_closed = False
 
 
 def _list_path(path: str) -> str:

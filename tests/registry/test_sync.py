@@ -1,3 +1,4 @@
+import itertools
 import json
 from contextlib import closing
 
@@ -283,3 +284,29 @@ def test_the_real_sample_is_mirrored_whole(tmp_path):
     assert (report.items, report.skipped, len(latest)) == (4547, 0, 2861)
     assert operator.versions() == latest
     assert len({server.path.lower() for server in operator.servers.values()}) == 2861
+
+
+def test_a_redirect_is_followed_without_reading_its_body(tmp_path, registry):
+    def moved(request, query):
+        endless = itertools.repeat(b"x" * 65536)
+        return None if "moved" in query else Answer(307, endless, {"Location": f"{request.path}&moved=1"})
+
+    registry.intercept = moved
+    report = Operator(tmp_path, registry).sync()
+    assert (report.items, report.error) == (6, None)
+
+
+@pytest.mark.parametrize("cursor", ["x" * 70_000, "\ud800"], ids=["long", "surrogate"])
+def test_a_cursor_that_fits_no_url_removes_nothing(operator, registry, cursor):
+    registry.intercept = lambda *_: json_answer({"servers": [], "metadata": {"nextCursor": cursor}})
+    assert "cursor" in operator.sync(full=True).error
+    assert list(operator.servers) == NAMES
+
+
+@pytest.mark.parametrize("scheme", ["socks4", "ftp"])
+def test_an_unusable_proxy_variable_is_named_and_not_quoted(operator, registry, monkeypatch, scheme):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("all_proxy", registry.url.replace("http://", f"{scheme}://me:hunter2@"))
+    error = operator.sync().error
+    assert "ALL_PROXY" in error and "hunter2" not in error

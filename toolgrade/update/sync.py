@@ -75,11 +75,12 @@ class Mirror:
     def refresh(self, registry: ApiRegistry, name: str) -> None:
         """Read one server's versions now, if the registry answers promptly."""
         limits = replace(self.project.settings.limits, registry_seconds=10)
-        client = RegistryClient(
-            registry.id, limits, self.project.user_agent, credentials=registry.credentials(), pauses=()
-        )
-        with closing(client), suppress(RegistryError):
-            self._reread(client, name, SyncReport(registry.id))
+        with suppress(RegistryError):
+            client = RegistryClient(
+                registry.id, limits, self.project.user_agent, credentials=registry.credentials(), pauses=()
+            )
+            with closing(client):
+                self._reread(client, name, SyncReport(registry.id))
 
     def _sync_file(self, registry: Registry, report: SyncReport, advance: Advance) -> None:
         if isinstance(registry, FileRegistry):
