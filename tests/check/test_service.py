@@ -1,10 +1,12 @@
 """/v1/check and the pages, over real HTTP and a real database."""
 
 import logging
+import os
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import anyio.to_process
 import jsonschema
 import pytest
 from markdown_it import MarkdownIt
@@ -12,6 +14,7 @@ from markdown_it import MarkdownIt
 from tests.check.support import URL, serving
 from tests.support.projects import make_project, server_json, tool, write_project
 from tests.support.raw_http import HOLD, mcp_script
+from toolgrade.check import run_check
 from toolgrade.service.tokens import digest
 from toolgrade.store.checks import Checks, CheckStatus, StoredCheck
 from toolgrade.store.keys import Key, Keys
@@ -166,6 +169,20 @@ def test_a_check_that_keeps_ending_the_service_is_given_up(project, network, tar
         assert service.check(URL).json()["status"] == "done"
 
 
+def test_a_check_whose_process_was_killed_is_made_again(service, monkeypatch):
+    killed = []
+
+    async def killed_once(url, **options):
+        if not killed:
+            killed.append(url)
+            await anyio.to_process.run_sync(os._exit, 1)
+        return await run_check(url, **options)
+
+    monkeypatch.setattr("toolgrade.service.checks.queue.run_check", killed_once)
+    id = service.check(URL).json()["id"]
+    assert (service.http.get(f"/v1/check/{id}?wait=25").json()["status"], killed) == ("done", [URL])
+
+
 def test_our_own_fault_is_failed_and_logs_no_path(service, monkeypatch, caplog):
     monkeypatch.setattr("toolgrade.check.result.measure", None)
     check = service.check("https://mcp.example/s/hunter2/mcp").json()
@@ -203,11 +220,23 @@ def test_bad_requests_cost_nothing_and_leave_nothing(service, project, network, 
     assert "hunter2" not in caplog.text
 
 
+def listing_the_target(folder, name, **settings):
+    return make_project(
+        folder, {name: [tool()]}, [server_json(name, URL)], sources=["file"], build=False, **settings
+    )
+
+
+def test_no_claim_is_offered_where_it_would_be_refused(tmp_path, network, target):
+    with serving(listing_the_target(tmp_path, "com.example/weather"), network) as service:
+        check = service.check(URL).json()
+        assert check["server"] == "com.example/weather"
+        assert not {"claim", "publish"} & {one["action"] for one in check["next_actions"]}
+        assert "claim?server" not in service.http.get(check["page"]).text
+
+
 def test_a_listed_server_is_named_until_it_is_removed(tmp_path, network, target):
     name = "com.example/weather"
-    project = make_project(
-        tmp_path, {name: [tool()]}, [server_json(name, URL)], sources=["file"], build=False
-    )
+    project = listing_the_target(tmp_path, name, service={"claim_registries": ["registry.json"]})
     with serving(project, network) as service:
         check = service.check(f"{URL}/").json()
         assert (check["server"], check["result"]["server"], check["result"]["server_json"]) == (
@@ -216,7 +245,8 @@ def test_a_listed_server_is_named_until_it_is_removed(tmp_path, network, target)
             None,
         )
         assert check["next_actions"][-1]["href"] == f"{service.url}/claim?server={name}"
-        assert f"../servers/{name}/" in service.http.get(check["page"]).text
+        page = service.http.get(check["page"]).text
+        assert f"../servers/{name}/" in page and "claim?server" in page
         remove_server(project, name)
         for address in (f"/v1/check/{check['id']}", check["page"], f"{check['page']}.md"):
             assert name not in service.http.get(address).text

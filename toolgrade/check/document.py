@@ -65,10 +65,10 @@ def _next_actions(check: StoredCheck, link: Link | None) -> Iterator[dict[str, A
             "To check the tools, run toolgrade lint with --header and --directory all on your machine."
         )
         yield action("lint_locally", description, url=check.url)
-    if check.server and link:
+    if check.server and check.claimable and link:
         href = link(f"claim?server={quote(check.server, safe='/')}")
         description = "Claim the listed server for hourly probes, alerts and the verified badge."
         yield action("claim", description, href, server=check.server)
-    elif outcome.answered:
+    elif outcome.answered and not check.server:
         description = "If the server is in no registry, publish it, starting from result.server_json."
         yield action("publish", description, _PUBLISHING)

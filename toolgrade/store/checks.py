@@ -42,6 +42,7 @@ class StoredCheck:
     server: str | None = None  # The listed server that has this URL, for as long as it has a page.
     error: str | None = None
     result: dict[str, Any] | None = None
+    claimable: bool = False  # Of `server`. It depends on the settings, so it is not stored.
 
     @property
     def pending(self) -> bool:

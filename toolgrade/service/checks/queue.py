@@ -3,10 +3,14 @@
 import asyncio
 import logging
 from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import replace
 from weakref import WeakValueDictionary
+
+from anyio import BrokenWorkerProcess
 
 from crawler.probe.target import InvalidUrl, host_of, parse_target, refuse_plainly_private
 from toolgrade.check.run import TooSlow, run_check
+from toolgrade.claimable import claimable_registries
 from toolgrade.service.background import Job
 from toolgrade.service.context import Context
 from toolgrade.service.errors import ServiceError
@@ -67,9 +71,15 @@ class CheckQueue:
         return check
 
     async def _read(self, id: str) -> StoredCheck:
-        if id.isascii() and (
-            check := await self._context.read(lambda db: Checks(db).get(id, since=self._expiry()))
-        ):
+        def read(store: Store) -> StoredCheck | None:
+            check = Checks(store).get(id, since=self._expiry())
+            if check and check.server and (listed := store.servers.get(check.server)):
+                return replace(
+                    check, claimable=listed.registry in claimable_registries(self._context.project)
+                )
+            return check
+
+        if id.isascii() and (check := await self._context.read(read)):
             return check
         message = f"There is no such check. Results are deleted after {self._settings.keep_days} days."
         raise ServiceError(404, "unknown_check", message)
@@ -137,6 +147,9 @@ class CheckQueue:
             )
         except TooSlow as error:
             await self._fail(id, str(error))
+        except BrokenWorkerProcess:
+            # Killed, as when a signal to the service reaches all its processes. The check stays pending.
+            _log.warning("The process that judged a server at %s was ended.", host_of(url))
         except Exception:
             _log.exception("The check of a server at %s broke.", host_of(url))  # A path may hold a secret.
             await self._fail(id, "The check broke on our side, which says nothing of the server. Try again.")
