@@ -1,6 +1,6 @@
 // The home page's search. The form is the state, and the URL holds a copy of it.
 import { bar, el, gradeMark, loadCard, number, plural, root, serverUrl } from "./dom.js";
-import { folderOf, loadCatalog, matchingTools, search } from "./search.js";
+import { folderOf, loadCatalog, matchingTools, namesEveryWord, search } from "./search.js";
 import { showSelection } from "./selection.js";
 
 const PAGE_SIZE = 20;
@@ -53,10 +53,13 @@ async function answer(query, asked) {
   const pages = Math.ceil(found.groups.length / PAGE_SIZE);
   const page = Math.min(asked, pages);
   const groups = found.groups.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
-  const [rows, unscored] = await Promise.all([
-    Promise.all(groups.map((group) => row(group, found))),
+  const [loaded, unscored] = await Promise.all([
+    Promise.all(groups.map(loadGroup)),
     Promise.all(found.unscored.slice(0, UNSCORED_SHOWN).map(({ id }) => folderOf(id))),
   ]);
+  const shown = loaded.filter(({ card }) => card);
+  const exact = new Set(!query.sort && found.terms.length > 1 ? shown.filter(({ card }) => namesEveryWord(card, found)) : []);
+  const rows = shown.sort((a, b) => exact.has(b) - exact.has(a)).map((group) => row(group, found));
   const matches = found.partial
     ? `No server has all those words. Closest: ${plural(found.total, "server")}`
     : plural(found.total, "server");
@@ -74,13 +77,16 @@ async function answer(query, asked) {
   ];
 }
 
-// The same markup as `server_row` in parts/listing.html.
-async function row([hit, ...twins], found) {
+async function loadGroup([hit, ...twins]) {
   const [card, others] = await Promise.all([
     folderOf(hit.id).then(loadCard),
     Promise.all(twins.slice(0, TWINS_SHOWN).map(({ id }) => folderOf(id))),
   ]);
-  if (!card) return null;
+  return { hit, twins, card, others };
+}
+
+// The same markup as `server_row` in parts/listing.html.
+function row({ hit, twins, card, others }, found) {
   const { tokens } = found.catalog;
   const heavier = tokens.filter((other) => other > card.tokens).length;
   const lighter = tokens.filter((other) => other < card.tokens).length;

@@ -127,3 +127,14 @@ export function matchingTools(card, hit, { terms, catalog }) {
   ranked.sort((a, b) => b.worth - a.worth || a.index - b.index);
   return ranked.filter(({ worth }) => worth > 0 && worth >= 0.9 * ranked[0].worth).slice(0, 2);
 }
+
+// The index does not say whether a query's words stand together, as "merge" and "request" may. A card does.
+export function namesEveryWord(card, { terms, catalog }) {
+  const has = (text) => {
+    const words = termsOf(text, catalog.stopWords, true);
+    return ({ term }) => words.some((word) => likeness(word, term, catalog.prefixLength));
+  };
+  const inServer = has(`${card.title} ${card.name.replace(/^io\.github\./, "")}`);
+  const left = terms.filter((term) => !inServer(term));
+  return card.tools.some(([name]) => left.every(has(name)));
+}

@@ -1,6 +1,7 @@
 """The site in Chromium, on a plain static host and under a sub-path."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
@@ -19,7 +20,15 @@ from tests.site.sample import (
     WEATHER,
     WEATHER_TOOLS,
 )
-from tests.support.browser import PHONE, accessibility_violations, chromium, new_page, sideways_scroll
+from tests.support.browser import (
+    PHONE,
+    accessibility_violations,
+    chromium,
+    new_page,
+    sideways_scroll,
+    static_host,
+)
+from tests.support.projects import make_project, tool
 from toolgrade.names import folder_of
 from toolgrade.site.search_terms import STOP_WORDS, terms_of
 from toolgrade.site.urls import server_path
@@ -63,10 +72,23 @@ def test_a_search_finds_the_tool_and_leads_to_it(page, host):
     expect(page.locator("#tool-list details[open] summary code")).to_have_text("create_issue")
 
 
+def test_a_tool_that_is_named_by_all_the_words_comes_first(page, tmp_path):
+    apart = [tool(name, "Works on a pull request.") for name in ("create_pull_request", "merge_pull_request")]
+    together = [{"name": "create_merge_request", "inputSchema": {"type": "object"}}]
+    with ThreadPoolExecutor(1) as thread:  # Playwright has an event loop running in this one.
+        files = {"com.acme/apart": apart, "com.acme/together": together}
+        project = thread.submit(make_project, tmp_path, files).result()
+    with static_host(project.output) as site:
+        page.goto(f"{site.url}?q=create+merge+request")
+        expect_results(page, "com.acme/together", "com.acme/apart")
+        page.goto(f"{site.url}?q=create+merge+request&sort=grade")
+        expect_results(page, "com.acme/apart", "com.acme/together")
+
+
 def test_what_a_search_understands(page, host):
     page.goto(host.url)
     box = page.get_by_role("searchbox")
-    for query, name, tool in [
+    for query, name, shown in [
         ("mentions", JIRA, "addComment"),  # Too deep in the description for the card to hold it.
         ("天气", WEATHER, "get_status"),
         ("adding comments", JIRA, "addComment"),
@@ -76,7 +98,7 @@ def test_what_a_search_understands(page, host):
     ]:
         box.fill(query)
         expect_results(page, name)
-        expect(page.locator(".matches code").first).to_have_text(tool)
+        expect(page.locator(".matches code").first).to_have_text(shown)
     box.fill("forecast city")
     expect(page.locator("#results .twins a")).to_have_count(1)
     expect(page.locator("#results li").first).to_contain_text(WEATHER)
