@@ -60,7 +60,13 @@ def make_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
     ) -> None:
         """Reproducible grades for MCP servers: lint your own, or run a directory of them."""
 
-    app = typer.Typer(cls=RootCommand, no_args_is_help=True, pretty_exceptions_enable=False, callback=root)
+    app = typer.Typer(
+        cls=RootCommand,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        callback=root,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
     for name in names:
         module, attribute, panel = COMMANDS[name]
         command = getattr(import_module(f"{__name__}.{module}"), attribute)
