@@ -79,6 +79,9 @@ class ScheduleSettings(Section):
 class SiteSettings(Section):
     twins: bool = Field(True, description="Write the files beside each page. Off for hosts that cap files.")
     templates: str = Field("templates", description="A folder whose files override the built-in templates.")
+    install_url: WebUrl | None = Field(
+        None, description="Where visitors get the `toolgrade` command, to reproduce a score."
+    )
     context_window: int = Field(200_000, gt=0, description="The window that footprints are a share of.")
 
 

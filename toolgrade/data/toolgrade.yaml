@@ -13,6 +13,10 @@
 # Where visitors reach `toolgrade serve`, if you run it. The maintainer box then posts there.
 # service_url: https://mcp.example.com
 
+# Where visitors get the toolgrade command, so that they can reproduce a score.
+# site:
+#   install_url: https://git.example.com/toolgrade
+
 # What to mirror: official, starter (ten well-known packages), a registry's URL, or a file of entries.
 registries:
   - official

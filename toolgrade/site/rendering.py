@@ -51,6 +51,7 @@ class Site:
     base_url: str | None  # With its final slash.
     service_url: str | None  # Without one.
     contact: str | None
+    install_url: str | None
     claim_registries: tuple[str, ...]
     policy: str
     twins: bool
@@ -66,6 +67,7 @@ class Site:
             base_url=settings.base_url and f"{settings.base_url}/",
             service_url=settings.service_url,
             contact=settings.contact,
+            install_url=settings.site.install_url,
             claim_registries=settings.service.claim_registries,
             policy=content_security_policy(settings),
             twins=settings.site.twins,
@@ -130,6 +132,7 @@ def make_environment(project: Project) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        cache_size=-1,  # A plain dictionary: there are few templates, and a page includes a dozen.
         bytecode_cache=_COMPILED,
     )
     environment.globals.update(
