@@ -12,6 +12,7 @@ from scoring.text import sentences
 _SCHEMA_FIELDS = ("inputSchema", "outputSchema")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 _NESTED_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
+_HOLDING_SCHEMAS = frozenset(_NAMED_SCHEMAS + _NESTED_SCHEMAS)
 _DEEPEST_EDIT = 100
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _GENERATED_ROOT_TITLE = re.compile(r"\w+(?:Arguments|Output)")
@@ -46,11 +47,13 @@ def _edit_tools(tools: Sequence[Any], fields: Sequence[str], edit: Callable[[Any
 
 def _edit_schema(schema: Any, edit: SchemaEdit, name: str | None = None, depth: int = 0) -> Any:
     """Applies `edit` to every subschema, with its name as a property or definition. Data is left alone."""
-    if depth > _DEEPEST_EDIT or not isinstance(schema, dict | list):
+    if depth > _DEEPEST_EDIT or not isinstance(schema, (dict, list)):
         return schema
     if isinstance(schema, list):
         items = [_edit_schema(item, edit, None, depth + 1) for item in schema]
         return schema if all(new is old for new, old in zip(items, schema, strict=True)) else items
+    if _HOLDING_SCHEMAS.isdisjoint(schema):
+        return edit(schema, name)
     changes = {}
     for keyword, value in schema.items():
         if keyword in _NAMED_SCHEMAS and isinstance(value, dict):

@@ -15,10 +15,14 @@ def write_file(path: Path, data: bytes, *, durable: bool = False) -> bool:
     """
     if _holds(path, data):
         return False
-    try:
-        _replace(path, data, durable)
-    except FileNotFoundError:
-        _replace(path, data, durable)  # Another process took our temporary file for a leftover.
+    for _ in range(2):
+        try:
+            _replace(path, data, durable)
+            return True
+        except (FileNotFoundError, NotADirectoryError):
+            # The folder is new, or another process took our temporary file for a leftover.
+            path.parent.mkdir(parents=True, exist_ok=True)
+    _replace(path, data, durable)
     return True
 
 
@@ -32,7 +36,6 @@ def remove_leftovers(folder: Path) -> None:
 
 
 def _replace(path: Path, data: bytes, durable: bool) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{secrets.token_hex(8)}{TEMPORARY_SUFFIX}")
     try:
         with temporary.open("wb") as file:
@@ -42,7 +45,8 @@ def _replace(path: Path, data: bytes, durable: bool) -> None:
                 os.fsync(file.fileno())
         temporary.replace(path)
     except BaseException as error:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
         if isinstance(error, OSError):
             error.filename, error.filename2 = str(path), None  # A failed write names none, or the temporary.
         raise

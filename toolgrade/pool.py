@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ProcessPoolExecutor
 
 MOST_WORKERS = 8  # Each holds its own tokenizer.
+_NICENESS = 5  # Scans have time limits and visitors wait for pages, so both come before a worker.
 
 
 def core_count() -> int:
@@ -15,14 +16,19 @@ def core_count() -> int:
     return min(usable or 1, MOST_WORKERS)
 
 
-def process_pool(workers: int | None = None) -> ProcessPoolExecutor:
+def process_pool(workers: int | None = None, *, in_spare_time: bool = False) -> ProcessPoolExecutor:
     """Spawned, not forked: the parent has threads and an open database."""
+    niceness = 3 * _NICENESS if in_spare_time else _NICENESS
     context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(workers or core_count(), context, _start_worker, (gc.get_threshold(),))
+    return ProcessPoolExecutor(
+        workers or core_count(), context, _start_worker, (gc.get_threshold(), niceness)
+    )
 
 
-def _start_worker(gc_threshold: tuple[int, ...]) -> None:
+def _start_worker(gc_threshold: tuple[int, ...], niceness: int) -> None:
     gc.set_threshold(*gc_threshold)
+    if hasattr(os, "nice"):
+        os.nice(niceness)
     _follow_parent()
 
 

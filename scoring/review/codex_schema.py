@@ -12,6 +12,9 @@ from scoring.review.walk import COMBINATORS, Path
 DEFINITION_TABLES = ("$defs", "definitions")
 _TYPES = ("string", "number", "boolean", "integer", "object", "array", "null")
 _PLAIN_KEYS = ("description", "enum", "required", "minItems", "$ref", "encrypted")
+_HOLDING_SCHEMAS = frozenset(
+    {"items", "additionalProperties", "properties", *COMBINATORS, *DEFINITION_TABLES}
+)
 _INFERRED_TYPES = (
     ("object", {"properties", "required", "additionalProperties"}),
     ("array", {"items", "prefixItems"}),
@@ -51,7 +54,9 @@ def reduce_for_codex(schema: dict[str, Any]) -> CodexSchema:
 
     # `kept` grows as definitions are reached, so those that only another one names are reached too.
     for _, subschema in result.kept:
-        table, name = definition_named(subschema.get("$ref")) or ("", "")
+        if "$ref" not in subschema:
+            continue
+        table, name = definition_named(subschema["$ref"]) or ("", "")
         definitions = schema.get(table)
         if table and isinstance(definitions, dict) and name in definitions:
             reached = result.reduced.setdefault(table, {})
@@ -90,14 +95,16 @@ def _reduce(schema: Any, path: Path, result: CodexSchema) -> dict[str, Any]:
     reduced = {key: schema[key] for key in _PLAIN_KEYS if schema.get(key) is not None}
     if "const" in schema:
         reduced["enum"] = [schema["const"]]
-    result.faults.extend(((*path, key), fault) for key, fault in _faults(reduced))
+    for key, fault in _faults(reduced):
+        result.faults.append(((*path, key), fault))
     if types:
         reduced["type"] = types[0] if len(types) == 1 else types
     if "object" in types and "properties" not in schema:
         reduced["properties"] = {}
     if "array" in types and "items" not in schema:
         reduced["items"] = {"type": "string"}
-    _reduce_children(schema, reduced, path, result)
+    if not _HOLDING_SCHEMAS.isdisjoint(schema):
+        _reduce_children(schema, reduced, path, result)
     return reduced
 
 
@@ -122,7 +129,9 @@ def _reduce_children(
 
 def _declared_types(schema: dict[str, Any]) -> list[str]:
     declared = schema.get("type")
-    return [name for name in (declared if isinstance(declared, list) else [declared]) if name in _TYPES]
+    if isinstance(declared, list):
+        return [name for name in declared if name in _TYPES]
+    return [declared] if declared in _TYPES else []
 
 
 def _faults(reduced: dict[str, Any]) -> Iterator[tuple[str, str]]:

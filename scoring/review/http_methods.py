@@ -35,7 +35,8 @@ def mixed_method_inputs(tool: Tool) -> Iterator[tuple[Path, list[str]]]:
 
 
 def _is_method_name(name: str) -> bool:
-    return re.sub("[^a-z0-9]+", "", name.lower()) in _NAMES if "m" in name or "M" in name else False
+    lowered = name.lower()
+    return "m" in lowered and "h" in lowered and re.sub("[^a-z0-9]+", "", lowered) in _NAMES
 
 
 def _is_conditional_or_partial(node: Subschema) -> bool:

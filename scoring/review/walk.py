@@ -11,6 +11,7 @@ SINGLE_SCHEMAS = frozenset(
     {"additionalProperties", "contains", "propertyNames", "not", "if", "then", "else", "items"}
 )
 SCHEMA_LISTS = frozenset({"items", "prefixItems", *COMBINATORS})
+_HOLDING_SCHEMAS = SCHEMA_MAPS | SINGLE_SCHEMAS | SCHEMA_LISTS
 
 Path = tuple[str | int, ...]
 
@@ -41,6 +42,8 @@ def walk(root: dict[str, Any]) -> Iterator[Subschema]:
     while stack:
         node = stack.pop()
         yield node
+        if _HOLDING_SCHEMAS.isdisjoint(node.schema):
+            continue
         children = [
             Subschema(child, node, step) for step, child in _children(node.schema) if isinstance(child, dict)
         ]

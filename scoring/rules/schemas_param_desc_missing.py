@@ -45,7 +45,7 @@ def check(surface: Surface, options: Options) -> Iterator[Hit]:
 def _is_undescribed(node: Node) -> bool:
     return (
         is_empty(node.keywords.get("description"))
-        and isinstance(node.written, dict | list)
+        and isinstance(node.written, (dict, list))
         and not node.stop
         and is_empty(node.keywords.get("$ref"))
     )

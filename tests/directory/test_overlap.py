@@ -3,16 +3,19 @@
 import asyncio
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from crawler.attempt import Attempt
 from crawler.entry import Entry, Remote
 from crawler.snapshot import Snapshot, Source
-from tests.support.projects import server_json, site_files, tool, update, write_project
+from tests.support.projects import make_project, server_json, site_files, tool, update, write_project
 from tests.support.raw_http import mcp_script, raw_server
 from toolgrade.progress import Progress
+from toolgrade.site import build_pages
 from toolgrade.update import meanwhile
 from toolgrade.update.dispatch import LocalDispatcher
 from toolgrade.update.publish import publish
+from toolgrade.update.tasks import Turnstile
 
 PATIENCE_SECONDS = 120
 
@@ -64,3 +67,53 @@ def test_a_waiting_crawl_publishes_and_ends_with_the_same_site(tmp_path, monkeyp
     shutil.rmtree(project.output)
     publish(project)
     assert site_files(project) == overlapped
+
+
+def test_pages_are_written_behind_a_crawl_and_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(meanwhile, "LOOK_SECONDS", 0.1)
+    monkeypatch.setattr(meanwhile, "PAGES_AT_ONCE", 2)
+    entries = [server_json(f"com.example/{letter}", f"https://{letter}.invalid/") for letter in "abc"]
+    project = write_project(tmp_path, entries)
+
+    def written_ahead():
+        done = (project.output / "servers/com.example/b/snapshot.json").exists()
+        assert not (project.output / "index.html").exists()
+        assert not (project.output / "servers/com.example/c").exists()
+        return done
+
+    summary = update(project, dispatcher=Lingering(written_ahead))
+    overlapped = site_files(project)
+    assert (summary.published.site.written, summary.published.site.unchanged) == (len(overlapped), 0)
+
+    shutil.rmtree(project.output)
+    publish(project)
+    assert site_files(project) == overlapped
+
+
+def test_no_page_is_written_ahead_for_a_removed_server_or_another_engines_result(tmp_path):
+    project = make_project(tmp_path, {f"com.example/{letter}": [tool()] for letter in "abc"}, build=False)
+    with project.store() as store:
+        store.servers.remove("com.example/a", "2026-03-03T00:00:00Z")
+        store.run("UPDATE results SET engine_version = 'older' WHERE name = 'com.example/b'")
+    with ThreadPoolExecutor(1) as pool:
+        build_pages(project, [f"com.example/{letter}" for letter in "abc"], pool, Progress())
+    assert [folder.name for folder in (project.output / "servers/com.example").iterdir()] == ["c"]
+
+
+def test_new_work_waits_for_a_lull_but_not_for_ever():
+    async def run(busy_turns):
+        left = [busy_turns]
+
+        async def hog():
+            while left[0]:
+                left[0] -= 1
+                time.sleep(0.002)
+                await asyncio.sleep(0)
+
+        hogging = asyncio.create_task(hog())
+        await Turnstile().wait_for_a_lull()
+        hogging.cancel()
+        return left[0]
+
+    assert asyncio.run(run(5)) == 0
+    assert asyncio.run(run(1000)) > 900

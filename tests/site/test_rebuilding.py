@@ -137,6 +137,18 @@ def test_a_removed_server_leaves_no_trace_and_strangers_files_stay(project, stat
     assert files == from_nothing(project)
 
 
+def test_a_removed_servers_folder_that_is_put_back_goes_again(project, tmp_path_factory):
+    build(project)
+    folder = project.output / "servers" / TWO
+    copy = shutil.copytree(folder, tmp_path_factory.mktemp("copy") / "folder")
+    with project.store() as store:
+        store.servers.remove(TWO, "2026-03-03T00:00:00Z")
+    build(project)
+    shutil.copytree(copy, folder)
+    build(project)
+    assert not folder.exists()
+
+
 def test_damaged_output_is_repaired_and_nothing_else_is_touched(built, project):
     build(project)
     flipped, deleted = (
@@ -299,3 +311,11 @@ def test_an_empty_directory_builds(tmp_path):
     build(project)
     assert "No server has a score yet" in (project.output / "index.html").read_text(encoding="utf-8")
     assert json.loads((project.output / "api/servers.json").read_bytes())["lastChangedAt"] is None
+
+
+def test_pages_say_where_to_get_the_command_once_that_is_set(tmp_path):
+    url = "https://git.example.com/toolgrade"
+    for settings, wanted in (({}, False), ({"install_url": url}, True)):
+        site = make_project(tmp_path, {TWO: [tool()]}, site=settings).output
+        for path in ("methodology/index.html", f"servers/{TWO}/index.html", f"servers/{TWO}/index.md"):
+            assert (url.encode() in (site / path).read_bytes()) == wanted

@@ -91,7 +91,7 @@ def build(
 ) -> None:
     """Build the site from what is stored. It needs no network."""
     from toolgrade.cli.terminal import TerminalProgress
-    from toolgrade.update.run import run_build
+    from toolgrade.update.publish import run_build
 
     opened = _open(project)
     _print(opened, run_build(opened, TerminalProgress()), as_json)

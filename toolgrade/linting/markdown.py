@@ -17,9 +17,13 @@ def escape(text: str) -> str:
     """`text` as one line of inline Markdown: no markup, HTML, link, mention or invisible character."""
     text = printable(text).strip()
     parts = _SELF_LINKING.split(text) if _LINK_SIGN.search(text) else [text]
-    parts[::2] = [_MARKUP.sub(r"\\\g<0>", part) for part in parts[::2]]
+    parts[::2] = [_MARKUP.sub(_backslashed, part) for part in parts[::2]]
     parts[1::2] = [code(part) for part in parts[1::2]]
-    return _LIST_NUMBER.sub(r"\1\\\2", "".join(parts))
+    return _LIST_NUMBER.sub(lambda match: f"{match[1]}\\{match[2]}", "".join(parts))
+
+
+def _backslashed(match: re.Match[str]) -> str:
+    return f"\\{match[0]}"
 
 
 def code(text: str) -> str:

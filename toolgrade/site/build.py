@@ -1,18 +1,19 @@
 """One build: find what is out of date, render that, and clear up."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Executor
 from contextlib import closing, contextmanager
-from pathlib import Path
 
+from scoring.version import ENGINE_VERSION
 from toolgrade.atomic import TEMPORARY_SUFFIX
 from toolgrade.errors import UserError
 from toolgrade.progress import Progress
 from toolgrade.project import Project
 from toolgrade.site.directory_files import DIRECTORY, directory_files
-from toolgrade.site.fingerprint import fingerprints
+from toolgrade.site.fingerprint import Fingerprints, fingerprints
 from toolgrade.site.fixed_files import FIXED, fixed_files
-from toolgrade.site.output import BuildSummary, Output, digest
+from toolgrade.site.output import BuildSummary, File, Output, digest
 from toolgrade.site.overrides import check_overrides
 from toolgrade.site.rendering import make_environment, template_fault
 from toolgrade.site.server_folders import build_server_folders, remove_other_folders
@@ -25,45 +26,84 @@ _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READON
 
 def build_site(project: Project, *, progress: Progress) -> BuildSummary:
     """Bring output/ up to date. The caller holds the build lock, and has re-scored for this engine."""
+
+    def build(store: Store, state: BuildState, output: Output) -> None:
+        with store.read():
+            _build_everything(project, progress, store, state, output)
+
+    return _with_state(project, progress, build)
+
+
+def build_pages(project: Project, names: Collection[str], pool: Executor, progress: Progress) -> BuildSummary:
+    """Write these servers' folders ahead of a `build_site`. The caller holds the build lock."""
+
+    def build(store: Store, state: BuildState, output: Output) -> None:
+        fingerprint = fingerprints(project)
+        _build_fixed_files(project, fingerprint, output, state)
+        revisions = published.revisions_of(store, names, ENGINE_VERSION)
+        build_server_folders(project, fingerprint.pages, revisions, output, state, progress, pool)
+
+    return _with_state(project, progress, build)
+
+
+def _with_state(
+    project: Project, progress: Progress, build: Callable[[Store, BuildState, Output], None]
+) -> BuildSummary:
     state_file = project.work / "site.db"
-    with _explained(project), project.store() as store, store.read():
+
+    def attempt(store: Store) -> BuildSummary:
+        output = Output(project.output)
+        with closing(BuildState(state_file)) as state:
+            build(store, state, output)
+        return output.summary
+
+    with _explained(project), project.store() as store:
         check_overrides(project, progress)
         try:
-            return _build(project, store, state_file, progress)
+            return attempt(store)
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorname", "").startswith(_DISK_FAULTS):
                 raise OSError(0, str(error), str(state_file)) from error
             # If it is toolgrade.db that is at fault, the second try fails too, and the store says so.
             state_file.unlink(missing_ok=True)
-            return _build(project, store, state_file, progress)
+            return attempt(store)
 
 
-def _build(project: Project, store: Store, state_file: Path, progress: Progress) -> BuildSummary:
-    output = Output(project.output)
-    environment = make_environment(project)
+def _build_everything(
+    project: Project, progress: Progress, store: Store, state: BuildState, output: Output
+) -> None:
     fingerprint = fingerprints(project)
     servers = published.revisions(store)
-    inputs = {name: fingerprint.pages + revision for name, revision, _ in servers}
+    revisions = {name: revision for name, revision, _ in servers}
 
-    with closing(BuildState(state_file)) as state:
-        FIXED.build(
-            fingerprint.pages + fingerprint.assets, lambda: fixed_files(project, environment), output, state
+    _build_fixed_files(project, fingerprint, output, state)
+    state.keep_only(revisions.keys())
+    # A page exists for as long as a listing links to it: written before them, removed after.
+    incomplete = build_server_folders(project, fingerprint.pages, revisions, output, state, progress)
+    with progress.task("Writing the listings") as advance:
+
+        def listings() -> Iterator[File]:
+            for file in directory_files(project, make_environment(project), store, state):
+                advance(0)
+                yield file
+
+        DIRECTORY.build(
+            digest([*fingerprint, *revisions, *revisions.values(), *incomplete]), listings, output, state
         )
-        # A page exists for as long as a listing links to it: written before them, removed after.
-        incomplete = build_server_folders(project, fingerprint.pages, inputs, output, state, progress)
-        with progress.task("Writing the listings"):
-            everything = digest([*fingerprint, *inputs, *inputs.values(), *incomplete])
-            DIRECTORY.build(
-                everything, lambda: directory_files(project, environment, store, state), output, state
-            )
-        remove_other_folders(inputs.keys(), output)
+    remove_other_folders(revisions.keys(), output, state)
 
     output.write("api/status.json", json_bytes({"scannedAt": {name: at for name, _, at in servers}}))
     for folder in ("", "api/"):
         for entry in output.entries(folder):
             if entry.name.endswith(TEMPORARY_SUFFIX):
                 output.remove(folder + entry.name)
-    return output.summary
+
+
+def _build_fixed_files(
+    project: Project, fingerprint: Fingerprints, output: Output, state: BuildState
+) -> None:
+    inputs = fingerprint.pages + fingerprint.assets
+    FIXED.build(inputs, lambda: fixed_files(project, make_environment(project)), output, state)
 
 
 @contextmanager

@@ -25,6 +25,12 @@ class BuildSummary:
         self.unchanged += other.unchanged
         self.incomplete += other.incomplete
 
+    def include_earlier(self, earlier: "BuildSummary") -> None:
+        """Count what was done ahead of this build, which found those files unchanged."""
+        self.written += earlier.written
+        self.removed += earlier.removed
+        self.unchanged = max(self.unchanged - earlier.written, 0)
+
     def to_dict(self) -> dict[str, int]:
         return asdict(self)
 

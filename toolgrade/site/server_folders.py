@@ -1,10 +1,11 @@
 """Keeps servers/ in step with the store: which folders are out of date, and rendering those on every core."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
+from collections import deque
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, wait
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from itertools import repeat
+from functools import partial
 
 from toolgrade.atomic import TEMPORARY_SUFFIX
 from toolgrade.errors import UserError
@@ -12,7 +13,7 @@ from toolgrade.names import page_path
 from toolgrade.pool import core_count, process_pool
 from toolgrade.progress import Progress
 from toolgrade.project import Project
-from toolgrade.site.output import BuildSummary, Output
+from toolgrade.site.output import BuildSummary, Output, digest
 from toolgrade.site.rendering import make_environment
 from toolgrade.site.server_files import FILE_NAMES, render_server
 from toolgrade.site.state import BuildState, Built, Extract
@@ -20,6 +21,7 @@ from toolgrade.site.state import BuildState, Built, Extract
 WORTH_A_POOL = 400  # Servers. Starting the workers takes about as long as rendering this many.
 _BATCH_SIZE = 100
 _MOST_NOTES = 10
+_NAMESPACES = "namespaces"  # In the build state.
 
 
 @dataclass
@@ -32,21 +34,21 @@ class _Batch:
 def build_server_folders(
     project: Project,
     fingerprint: str,
-    inputs: Mapping[str, str],
+    revisions: Mapping[str, str],
     output: Output,
     state: BuildState,
     progress: Progress,
+    pool: Executor | None = None,
 ) -> list[str]:
-    """`inputs` has the fingerprint and revision of each server.
-
-    Returns a line for each server that did not get its whole page, since the listings depend on that too.
-    """
-    known = state.servers()
-    state.forget_servers(known.keys() - inputs.keys())
+    """Returns a line for each server that did not get its whole page: the listings depend on that too."""
+    known = state.servers(revisions.keys())
     stale = []
-    for name, wanted in inputs.items():
+    for name, revision in revisions.items():
         built_from, stamp = known.get(name, (None, None))
-        if built_from == wanted and (found := output.folder_stamp(page_path(name)))[0] == stamp:
+        if (
+            built_from == fingerprint + revision
+            and (found := output.folder_stamp(page_path(name)))[0] == stamp
+        ):
             output.summary.unchanged += found[1]
         else:
             stale.append(name)
@@ -57,7 +59,7 @@ def build_server_folders(
     unfinished = set(stale)
     with (
         progress.task("Writing pages", len(stale)) as advance,
-        closing(_render(project, fingerprint, stale)) as batches,
+        closing(_render(project, fingerprint, stale, pool)) as batches,
     ):
         for batch in batches:
             state.save_servers(batch.built)
@@ -73,21 +75,31 @@ def build_server_folders(
     return [f"{name}: {problems.get(name)}" for name in sorted(unfinished)]
 
 
-def _render(project: Project, fingerprint: str, names: Sequence[str]) -> Generator[_Batch, None, None]:
+def _render(
+    project: Project, fingerprint: str, names: Sequence[str], pool: Executor | None
+) -> Generator[_Batch, None, None]:
     batches = [names[start : start + _BATCH_SIZE] for start in range(0, len(names), _BATCH_SIZE)]
-    if len(names) < WORTH_A_POOL or core_count() == 1:
-        yield from map(_render_batch, repeat(project), repeat(fingerprint), batches)
-        return
-    pool = process_pool()
-    try:
-        yield from pool.map(_render_batch, repeat(project), repeat(fingerprint), batches)
-    except BrokenProcessPool:
-        raise UserError(
-            "A process that was writing pages was killed, perhaps for lack of memory. "
-            "Run `toolgrade build`; it goes on from where it stopped."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    render = partial(_render_batch, project, fingerprint)
+    with ExitStack() as stack:
+        if pool is None:
+            if len(names) < WORTH_A_POOL or core_count() == 1:
+                yield from map(render, batches)
+                return
+            pool = stack.enter_context(process_pool())
+        futures: deque[Future[_Batch]] = deque()
+        try:
+            futures.extend(pool.submit(render, batch) for batch in batches)
+            while futures:
+                yield futures[0].result()
+                futures.popleft()
+        except BrokenExecutor:
+            raise UserError(
+                "A process that was writing pages was killed, perhaps for lack of memory. "
+                "Run `toolgrade build`; it goes on from where it stopped."
+            ) from None
+        finally:
+            # No worker may still be writing once the caller gives up the build lock.
+            wait([future for future in futures if not future.cancel()])
 
 
 def _render_batch(project: Project, fingerprint: str, names: Sequence[str]) -> _Batch:
@@ -120,9 +132,19 @@ def _replace_folder(folder: str, files: Mapping[str, bytes], output: Output) -> 
         output.write(f"{folder}/{name}", data)
 
 
-def remove_other_folders(names: Iterable[str], output: Output) -> None:
+def remove_other_folders(names: Collection[str], output: Output, state: BuildState) -> None:
     """Goes by what is on disk, so that a removal holds whatever became of the build state."""
-    wanted = set(map(page_path, names))
+
+    def found() -> Built:
+        # A namespace's folder is touched whenever a folder appears in it.
+        return Built(digest(names), output.folder_stamp("servers")[0])
+
+    if state.section(_NAMESPACES)[0] != found():
+        _remove_all_but(set(map(page_path, names)), output)
+        state.save_section(_NAMESPACES, found(), ())
+
+
+def _remove_all_but(wanted: set[str], output: Output) -> None:
     for namespace in _folders_in("servers", output):
         folders = list(_folders_in(namespace, output))
         unwanted = [folder for folder in folders if folder not in wanted]

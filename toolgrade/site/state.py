@@ -6,7 +6,7 @@ make it vouch for a wrong file.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -55,9 +55,12 @@ class BuildState:
     def close(self) -> None:
         self._db.close()
 
-    def servers(self) -> dict[str, tuple[str, str]]:
+    def servers(self, names: Collection[str]) -> dict[str, tuple[str, str]]:
         """Inputs and stamp, by name."""
-        return {name: (inputs, stamp) for name, inputs, stamp in self._db.execute("SELECT * FROM servers")}
+        query = "SELECT * FROM servers WHERE name IN (SELECT value FROM json_each(?))"
+        return {
+            name: (inputs, stamp) for name, inputs, stamp in self._db.execute(query, [json.dumps([*names])])
+        }
 
     def save_servers(self, servers: Iterable[tuple[str, Built, Extract]]) -> None:
         with self._db:
@@ -66,9 +69,10 @@ class BuildState:
                 values = (name, json.dumps(extract.tools), extract.terms)
                 self._db.execute("REPLACE INTO extracts VALUES (?, ?, ?)", values)
 
-    def forget_servers(self, names: Iterable[str]) -> None:
+    def keep_only(self, names: Collection[str]) -> None:
+        gone = [name for (name,) in self._db.execute("SELECT name FROM servers") if name not in names]
         with self._db:
-            for name in names:
+            for name in gone:
                 self._db.execute("DELETE FROM servers WHERE name = ?", [name])
                 self._db.execute("DELETE FROM extracts WHERE name = ?", [name])
 

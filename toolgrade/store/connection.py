@@ -31,6 +31,10 @@ class Connection:
         """Returns the number of rows changed."""
         return self._connection.execute(sql, parameters).rowcount
 
+    def outside_changes(self) -> int:
+        """Moves whenever another connection commits."""
+        return int(self._connection.execute("PRAGMA data_version").fetchone()[0])
+
     def upsert(self, table: str, values: Mapping[str, Any]) -> None:
         """Insert a row, or update these columns of the one it collides with. Names are ours, never input."""
         updates = ", ".join(f"{column} = excluded.{column}" for column in values)

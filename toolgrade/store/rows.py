@@ -1,19 +1,29 @@
 """Converts records to table rows and back."""
 
 import json
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import fields
 from sqlite3 import Row
 from typing import Any
 
 from crawler.errors import Reason
 from crawler.snapshot import Source
 from toolgrade.names import page_path
-from toolgrade.store.records import Cause, Change, Measures, Result, ServerSummary, Status, Tried
+from toolgrade.store.records import (
+    Cause,
+    Change,
+    Measures,
+    Owner,
+    Result,
+    ServerSummary,
+    Status,
+    Submission,
+    Tried,
+)
 
 
 def to_column(value: Any) -> Any:
-    if is_dataclass(value) and not isinstance(value, type):
-        return json.dumps(asdict(value))
+    if isinstance(value, (Measures, Submission, Owner)):
+        return json.dumps({field.name: getattr(value, field.name) for field in fields(value)})
     return json.dumps(value) if isinstance(value, tuple) else value
 
 

@@ -1,7 +1,7 @@
 """Scans the listed servers: remotes, then packages. Those that need no network are settled alongside."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -14,10 +14,11 @@ from toolgrade.pool import core_count
 from toolgrade.progress import Advance, Progress
 from toolgrade.project import Project
 from toolgrade.store import Store
-from toolgrade.update.dispatch import Dispatcher, for_each
+from toolgrade.update.dispatch import Dispatcher
 from toolgrade.update.outage import OutageWatch
 from toolgrade.update.plan import due_steps
 from toolgrade.update.recorder import Recorder
+from toolgrade.update.tasks import for_each
 from toolgrade.update.verdict import Scan, latest_tries, next_record
 
 
@@ -58,6 +59,7 @@ class Crawler:
     dispatcher: Dispatcher
     progress: Progress
     now: clock.Clock = clock.now
+    on_change: Callable[[str], None] = lambda name: None  # Called once a server's new record is saved.
 
     def crawl(
         self,
@@ -182,6 +184,8 @@ class _Run:
         heavy = job.has_file or any(attempt.snapshot for attempt in scan.attempts.values())
         if saved := await self._recorder.record(job.name, revise, heavy=heavy, also=mark_scanned):
             before, after = saved
+            if after != before:
+                crawler.on_change(job.name)
             self._report.scanned += scanned
             self._report.changed += len(after.history) > len(before.history)
             for tried in after.attempts:

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from crawler.attempt import Attempt
 from crawler.entry import Entry
@@ -18,9 +18,9 @@ from crawler.room import Room
 from crawler.scan import Scanner
 from toolgrade.progress import Progress
 from toolgrade.project import Project
+from toolgrade.update.tasks import Turnstile, for_each
 
 Deliver = Callable[[str, list[Attempt]], Awaitable[None]]
-_Item = TypeVar("_Item")
 
 
 class Dispatcher(Protocol):
@@ -59,7 +59,7 @@ class LocalDispatcher:
         try:
             async with RemoteScanner(limits, guard, self.project.user_agent, expected=expected) as remotes:
                 scanner, room = Scanner(remotes, packages), Room(limits)
-                places = asyncio.Semaphore(at_once)
+                places, turnstile = asyncio.Semaphore(at_once), Turnstile()
 
                 async def scan_one(turn: asyncio.Lock, entry: Entry) -> None:
                     async with places:
@@ -71,6 +71,7 @@ class LocalDispatcher:
                 async def drain(lane: list[Entry]) -> None:
                     # A long lane decides when the crawl ends, so it scans on while its results queue.
                     unrecorded = 1 + at_once * len(lane) // len(entries)
+                    await turnstile.wait_for_a_lull()
                     await for_each(lane, partial(scan_one, asyncio.Lock()), unrecorded)
 
                 await for_each(lanes, drain, at_once)
@@ -103,19 +104,3 @@ def host_lanes(entries: Iterable[Entry], per_host: int) -> list[list[Entry]]:
         queue.sort(key=lambda entry: entry.remotes[0].url)  # A shared reply is held only briefly.
         lanes += [queue[start::per_host] for start in range(min(per_host, len(queue)))]
     return sorted(lanes, key=len, reverse=True)
-
-
-async def for_each(items: Sequence[_Item], work: Callable[[_Item], Awaitable[None]], at_once: int) -> None:
-    """The first failure cancels the rest, and is raised as itself."""
-    pending = iter(items)
-
-    async def worker() -> None:
-        for item in pending:
-            await work(item)
-
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range(min(at_once, len(items))):
-                group.create_task(worker())
-    except BaseExceptionGroup as failures:
-        raise failures.exceptions[0] from None

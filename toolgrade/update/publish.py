@@ -10,9 +10,10 @@ from toolgrade.pool import core_count
 from toolgrade.progress import Progress
 from toolgrade.project import Project
 from toolgrade.site import BuildSummary, build_site
-from toolgrade.update.dispatch import for_each
 from toolgrade.update.recorder import Recorder
 from toolgrade.update.results import rescored
+from toolgrade.update.summary import RunSummary
+from toolgrade.update.tasks import for_each
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ def publish(project: Project, progress: Progress | None = None, *, now: clock.Cl
     with project.building(progress):
         count = _rescore(project, progress, clock.stamp(now()))
         return Published(count, build_site(project, progress=progress))
+
+
+def run_build(project: Project, progress: Progress) -> RunSummary:
+    published = publish(project, progress)
+    with project.store() as store:
+        return RunSummary(published=published, tally=store.servers.tally())
 
 
 def _rescore(project: Project, progress: Progress, at: str) -> int:

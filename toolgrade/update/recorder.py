@@ -41,7 +41,10 @@ class Recorder:
 
         `heavy` says that `revise` may score a surface. `also` runs in the same transaction.
         """
-        while before := self._store.servers.get(name):
+        while True:
+            outside_changes = self._store.outside_changes()
+            if (before := self._store.servers.get(name)) is None:
+                return None
             try:
                 after = await self._elsewhere(revise, before) if heavy else revise(before)
             except OSError:
@@ -58,13 +61,13 @@ class Recorder:
                 self._progress.note(f"{name} could not be scored, and keeps its last result: {error!r}.")
                 return None
             with self._store.write():
-                if self._store.servers.get(name) != before:
+                undisturbed = self._store.outside_changes() == outside_changes
+                if not undisturbed and self._store.servers.get(name) != before:
                     continue  # The service changed it meanwhile: decide again, from what it wrote.
                 if after != before:
                     self._store.servers.save(after)
                 also()
                 return before, after
-        return None
 
     async def _elsewhere(self, revise: Revise, record: ServerRecord) -> ServerRecord:
         executor, loop = self._executor, asyncio.get_running_loop()

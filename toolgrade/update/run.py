@@ -17,7 +17,7 @@ from toolgrade.update import selection
 from toolgrade.update.crawl import Crawler, CrawlReport
 from toolgrade.update.dispatch import Dispatcher
 from toolgrade.update.listing import relist
-from toolgrade.update.meanwhile import publishing_meanwhile
+from toolgrade.update.meanwhile import Meanwhile
 from toolgrade.update.publish import publish
 from toolgrade.update.registries import OWN_SERVERS, configured_registries, named_registry
 from toolgrade.update.repair import repair_stale_snapshots
@@ -59,23 +59,20 @@ def run_update(
         )
         if not options.registries:
             store.set_mark(LAST_SYNC, started)
+        meanwhile = Meanwhile(project, progress)
         if options.scan:
             scope = [report.registry for report in summary.registries] if options.registries else None
-            with publishing_meanwhile(project, progress) if options.build else nullcontext():
-                summary.crawl = _scan(Crawler(project, store, dispatcher, progress, now), options, scope)
+            crawler = Crawler(project, store, dispatcher, progress, now, meanwhile.changed)
+            with meanwhile if options.build else nullcontext():
+                summary.crawl = _scan(crawler, options, scope)
             if not (options.registries or options.only or options.limit or summary.crawl.offline):
                 store.set_mark(LAST_SCAN, started)
         if options.build:
             summary.published = publish(project, progress, now=now)
+            summary.published.site.include_earlier(meanwhile.built)
         summary.tally = store.servers.tally()
         summary.own_failures = _own_failures(project, store)
     return summary
-
-
-def run_build(project: Project, progress: Progress) -> RunSummary:
-    published = publish(project, progress)
-    with project.store() as store:
-        return RunSummary(published=published, tally=store.servers.tally())
 
 
 def _sync(mirror: Mirror, options: RunOptions) -> list[SyncReport]:

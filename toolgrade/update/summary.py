@@ -1,16 +1,20 @@
 """What a run did, for people and for `--json`."""
 
+from __future__ import annotations
+
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crawler.errors import Reason
 from scoring.printable import printable
 from scoring.wording import counted
 from toolgrade.store.records import Status
-from toolgrade.update.crawl import CrawlReport
-from toolgrade.update.publish import Published
-from toolgrade.update.sync import SyncReport
+
+if TYPE_CHECKING:  # `toolgrade build` has no use for the crawler, which is slow to import.
+    from toolgrade.update.crawl import CrawlReport
+    from toolgrade.update.publish import Published
+    from toolgrade.update.sync import SyncReport
 
 
 @dataclass
