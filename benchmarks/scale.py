@@ -2,7 +2,7 @@
 
 The smaller size is the larger one's baseline, and a cold build is the other builds'. The servers are
 served from this process, on addresses across 127.0.0.0/8, which needs Linux. No package is installed.
-At 40,000 servers it takes about 20 minutes, and 5 GB of disk.
+At 40,000 servers it takes about 17 minutes, and 5 GB of disk.
 """
 
 import json
@@ -18,7 +18,7 @@ from typing import NamedTuple
 from benchmarks.support.command import Table, add_corpus, make_parser
 from benchmarks.support.fleet import serving
 from benchmarks.support.load import Kind, Load
-from benchmarks.support.timing import Installation, Run
+from benchmarks.support.timing import Installation, Run, stolen_seconds
 from crawler.limits import Limits
 from toolgrade.project import SETTINGS_FILE, Project
 
@@ -54,10 +54,11 @@ def measure(load: Load, folder: Path, code: Installation, table: Table) -> Runs:
         (folder / SETTINGS_FILE).write_text(json.dumps(settings))
         project = Project.open(folder)
 
-        own_cpu = time.process_time()
+        own_cpu, stolen = time.process_time(), stolen_seconds()
         update = toolgrade("update", "--sources", "http")
         table.row("first update", f"{update}, {update.cpu_seconds / update.seconds:.2f} cores busy")
         table.row("  the stand-in servers", f"CPU {time.process_time() - own_cpu:.1f} s")
+        table.row("  taken by the hypervisor", f"CPU {stolen_seconds() - stolen:.1f} s")
         table.row("  the large host's latency", f"{load.large_host_seconds(Limits.requests_per_host):.0f} s")
         check_outcomes(load, project, update, table)
 
@@ -66,16 +67,17 @@ def measure(load: Load, folder: Path, code: Installation, table: Table) -> Runs:
         )  # Deleting it now would slow the next build.
         shutil.rmtree(project.work)
         cold = build("cold build")
-        idle = build("nothing changed")
+        # It lasts seconds, so one slow moment of the machine would decide it.
+        idle_runs = sorted((build("nothing changed") for _ in range(3)), key=lambda run: run.seconds)
 
         changed = next(server for server in load.servers if server.kind is Kind.LISTS)
         load.revise(changed)
         crawl = json.loads(toolgrade("crawl", "--sources", "http", "--only", changed.name).output)["crawl"]
         one = build("one server changed")
     shutil.rmtree(first_site)
-    if files_written(idle) or crawl["changed"] != 1 or not files_written(one):
+    if any(map(files_written, idle_runs)) or crawl["changed"] != 1 or not files_written(one):
         sys.exit("The rebuilds are not what they claim to be: see the files written.")
-    return Runs(update, cold, idle, one)
+    return Runs(update, cold, idle_runs[1], one)
 
 
 def files_written(build: Run) -> int:

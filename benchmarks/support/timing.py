@@ -25,6 +25,11 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - started
 
 
+def stolen_seconds() -> float:
+    """CPU time that a virtual machine's host gave to others, since it started."""
+    return float(getattr(psutil.cpu_times(), "steal", 0))
+
+
 def best_of(rounds: int, *works: Callable[[], object]) -> list[float]:
     """CPU seconds of each. Interleaved, so that a busy moment does not fall on one side only."""
     timings = [[cpu_seconds(work) for work in works] for _ in range(rounds)]

@@ -28,6 +28,7 @@ from tests.support.projects import (
     update,
     write_project,
 )
+from toolgrade import stamps
 from toolgrade.errors import UserError
 from toolgrade.site import build_site, feeds, fingerprint, listings, output, server_files, server_folders
 
@@ -147,6 +148,14 @@ def test_a_removed_servers_folder_that_is_put_back_goes_again(project, tmp_path_
     shutil.copytree(copy, folder)
     build(project)
     assert not folder.exists()
+
+
+def test_folders_are_stamped_alike_on_every_core(built, monkeypatch):
+    folders = [str(built.output / "servers" / name) for name in (ONE, "com.acme/unscored", "com.acme/none")]
+    alone = stamps.folder_stamps(folders)
+    monkeypatch.setattr(stamps, "WORTH_A_POOL", 1)
+    assert stamps.folder_stamps(folders) == alone
+    assert [folder.files for folder in alone] == [8, 5, 0]
 
 
 def test_damaged_output_is_repaired_and_nothing_else_is_touched(built, project):

@@ -13,12 +13,13 @@ from toolgrade.project import Project
 from toolgrade.site.directory_files import DIRECTORY, directory_files
 from toolgrade.site.fingerprint import Fingerprints, fingerprints
 from toolgrade.site.fixed_files import FIXED, fixed_files
-from toolgrade.site.output import BuildSummary, File, Output, digest
+from toolgrade.site.output import BuildSummary, File, Output
 from toolgrade.site.overrides import check_overrides
 from toolgrade.site.rendering import make_environment, template_fault
 from toolgrade.site.server_folders import build_server_folders, remove_other_folders
 from toolgrade.site.state import BuildState
 from toolgrade.site.text import json_bytes
+from toolgrade.stamps import digest
 from toolgrade.store import Store, published
 
 _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")

@@ -11,8 +11,8 @@ import crawler
 import scoring
 import toolgrade
 from toolgrade.project import Project
-from toolgrade.site.output import digest
 from toolgrade.site.rendering import Site, template_folders
+from toolgrade.stamps import digest
 
 
 class Fingerprints(NamedTuple):

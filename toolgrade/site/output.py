@@ -1,12 +1,12 @@
 """The output folder: writing into it, noticing that it was touched, and clearing up what is ours."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from toolgrade import stamps
 from toolgrade.atomic import write_file
 
 File = tuple[str, bytes]  # A path from the site's root, and its content.
@@ -61,11 +61,7 @@ class Output:
                 Path(below).rmdir()
 
     def entries(self, folder: str) -> list[os.DirEntry[str]]:
-        try:
-            with os.scandir(self._prefix + folder) as found:
-                return list(found)
-        except (FileNotFoundError, NotADirectoryError):
-            return []
+        return stamps.entries(self._prefix + folder)
 
     def files_under(self, folder: str) -> Iterator[str]:
         for entry in self.entries(folder):
@@ -79,18 +75,12 @@ class Output:
         marks = []
         for path in sorted(paths):
             with suppress(FileNotFoundError, NotADirectoryError):
-                marks.append(_mark(path, (self.root / path).stat()))
-        return digest(marks)
+                marks.append(stamps.mark(path, (self.root / path).stat()))
+        return stamps.digest(marks)
 
-    def folder_stamp(self, folder: str) -> tuple[str, int]:
-        """The stamp of everything in one folder, and the number of files."""
-        marks = [_mark(entry.name, entry.stat(follow_symlinks=False)) for entry in self.entries(folder)]
-        return digest(sorted(marks)), len(marks)
+    def folder_stamp(self, folder: str) -> str:
+        """The stamp of everything in one folder."""
+        return stamps.folder_stamp(self._prefix + folder).stamp
 
-
-def _mark(name: str, status: os.stat_result) -> str:
-    return f"{name} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def digest(parts: Iterable[str]) -> str:
-    return hashlib.blake2b("\n".join(parts).encode(errors="surrogatepass"), digest_size=10).hexdigest()
+    def folder_stamps(self, folders: Iterable[str]) -> list[stamps.FolderStamp]:
+        return stamps.folder_stamps([self._prefix + folder for folder in folders])

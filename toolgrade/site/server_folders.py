@@ -13,10 +13,11 @@ from toolgrade.names import page_path
 from toolgrade.pool import core_count, process_pool
 from toolgrade.progress import Progress
 from toolgrade.project import Project
-from toolgrade.site.output import BuildSummary, Output, digest
+from toolgrade.site.output import BuildSummary, Output
 from toolgrade.site.rendering import make_environment
 from toolgrade.site.server_files import FILE_NAMES, render_server
 from toolgrade.site.state import BuildState, Built, Extract
+from toolgrade.stamps import digest
 
 WORTH_A_POOL = 400  # Servers. Starting the workers takes about as long as rendering this many.
 _BATCH_SIZE = 100
@@ -41,17 +42,7 @@ def build_server_folders(
     pool: Executor | None = None,
 ) -> list[str]:
     """Returns a line for each server that did not get its whole page: the listings depend on that too."""
-    known = state.servers(revisions.keys())
-    stale = []
-    for name, revision in revisions.items():
-        built_from, stamp = known.get(name, (None, None))
-        if (
-            built_from == fingerprint + revision
-            and (found := output.folder_stamp(page_path(name)))[0] == stamp
-        ):
-            output.summary.unchanged += found[1]
-        else:
-            stale.append(name)
+    stale = _out_of_date(fingerprint, revisions, output, state)
     if not stale:
         return []
 
@@ -73,6 +64,20 @@ def build_server_folders(
         progress.note(f"So do the pages of {len(problems) - _MOST_NOTES:,} more servers.")
     output.summary.incomplete = len(problems)
     return [f"{name}: {problems.get(name)}" for name in sorted(unfinished)]
+
+
+def _out_of_date(
+    fingerprint: str, revisions: Mapping[str, str], output: Output, state: BuildState
+) -> list[str]:
+    stamps = {
+        name: stamp
+        for name, (built_from, stamp) in state.servers(revisions.keys()).items()
+        if built_from == fingerprint + revisions[name]
+    }
+    found = zip(stamps, output.folder_stamps(map(page_path, stamps)), strict=True)
+    untouched = {name: folder.files for name, folder in found if folder.stamp == stamps[name]}
+    output.summary.unchanged += sum(untouched.values())
+    return [name for name in revisions if name not in untouched]
 
 
 def _render(
@@ -118,9 +123,7 @@ def _render_batch(project: Project, fingerprint: str, names: Sequence[str]) -> _
             if rendered.problem:
                 batch.problems[name] = rendered.problem
             built_from = "" if rendered.problem else fingerprint + summary.revision
-            batch.built.append(
-                (name, Built(built_from, output.folder_stamp(summary.path)[0]), rendered.extract)
-            )
+            batch.built.append((name, Built(built_from, output.folder_stamp(summary.path)), rendered.extract))
     return batch
 
 
@@ -137,7 +140,7 @@ def remove_other_folders(names: Collection[str], output: Output, state: BuildSta
 
     def found() -> Built:
         # A namespace's folder is touched whenever a folder appears in it.
-        return Built(digest(names), output.folder_stamp("servers")[0])
+        return Built(digest(names), output.folder_stamp("servers"))
 
     if state.section(_NAMESPACES)[0] != found():
         _remove_all_but(set(map(page_path, names)), output)
