@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks.support.command import Table, Tools, add_corpus, make_parser
-from benchmarks.support.timing import best_of, cpu_seconds
+from benchmarks.support.timing import cpu_seconds, median_round
 from scoring.engine import lint
 from scoring.review import Directory, Harness, Listing, review
 from scoring.review.examples import clean_tool, inputs
@@ -32,7 +32,7 @@ def main() -> None:
     parser = make_parser("review", __doc__)
     add_corpus(parser)
     corpus, table = parser.parse_args().corpus, Table()
-    times = best_of(3, lambda: review_all(corpus), lambda: [lint(tools) for tools in corpus])
+    times = median_round(3, lambda: review_all(corpus), lambda: [lint(tools) for tools in corpus])
     reviewing, linting = (1000 * seconds / len(corpus) for seconds in times)
     table.row(f"each of {len(corpus):,} servers", f"{reviewing:.1f} ms, lint {linting:.1f} ms")
     for name, make in SHAPES.items():

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from unittest.mock import patch
 
 from benchmarks.support.command import Table, Tools, add_corpus, make_parser
-from benchmarks.support.timing import best_of, cpu_seconds
+from benchmarks.support.timing import cpu_seconds, median_round
 from scoring import tokenizer
 from scoring.breakdown import token_breakdown
 from scoring.engine import lint
@@ -34,14 +34,16 @@ def distinct_tools(corpus: list[Tools], count: int) -> Tools:
 def compare(corpus: list[Tools], rounds: int, table: Table) -> None:
     payloads = [f"[{','.join(map(serialise_tool, tools))}]" for tools in corpus]
     encoding = tokenizer.load_encoding()
-    baseline, scoring = best_of(
+    baseline, scoring = median_round(
         rounds,
         lambda: [len(encoding.encode_ordinary(payload)) for payload in payloads],
         lambda: [lint(tools) for tools in corpus],
     )
     figures = f"{scoring:.3f} s, tiktoken alone {baseline:.3f} s: {scoring / baseline:.2f} times"
     table.judge("the corpus", figures, str(TIMES_TIKTOKEN), scoring <= TIMES_TIKTOKEN * baseline)
-    small, large = best_of(rounds, *(partial(lint, distinct_tools(corpus, count)) for count in (500, 5_000)))
+    small, large = median_round(
+        rounds, *(partial(lint, distinct_tools(corpus, count)) for count in (500, 5_000))
+    )
     figures = f"{large:.3f} s, 500 tools {small:.3f} s: {large / small:.1f} times"
     table.judge("5,000 tools", figures, str(TIMES_500_TOOLS), large <= TIMES_500_TOOLS * small)
 
@@ -61,7 +63,7 @@ def time_hostile_lists(table: Table) -> None:
 def main() -> int:
     parser = make_parser("scoring_speed", __doc__)
     add_corpus(parser)
-    parser.add_argument("--rounds", type=int, default=9, help="report the best of this many")
+    parser.add_argument("--rounds", type=int, default=9, help="report the median of this many")
     parser.add_argument(
         "--hostile", action="store_true", help="time lists built to exhaust the rules instead"
     )

@@ -15,8 +15,10 @@ WHITE_SPACE = (
 
 _CONTAINERS = (list, dict)
 _SCALARS = json.JSONEncoder(ensure_ascii=False)
-# Otherwise orjson would write these Python objects, which are no JSON values.
-_ONLY_JSON = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
+# Otherwise orjson would write these in ways of its own. They can come only from a Python caller.
+_ONLY_JSON = (
+    orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_SUBCLASS
+)
 # Signs of what orjson writes differently: an index key, a whole float, an exponent, a huge integer.
 # They are sought with every digit made 0, since a pattern with a fixed start is found far sooner.
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
@@ -74,8 +76,9 @@ def _write(root: Any, sort_keys: bool) -> str:
             pending.append(_END_OBJECT)
             keys = sorted(sorted(value) if sort_keys else value, key=_key_rank)
             for position in reversed(range(len(keys))):
-                label = _SCALARS.encode(str(keys[position]))
-                pending += value[keys[position]], _Syntax(f",{label}:" if position else f"{label}:")
+                key = keys[position]
+                label = _SCALARS.encode(key if isinstance(key, str) else _SCALARS.encode(key))
+                pending += value[key], _Syntax(f",{label}:" if position else f"{label}:")
         elif isinstance(value, list | tuple):
             written.append("[")
             pending.append(_END_ARRAY)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 from scoring.version import ENGINE_VERSION
 from scoring.vocabulary import ENCODING
@@ -33,7 +33,8 @@ def docs_path(rule_id: str) -> str:
     return f"rules/{rule_id}/"
 
 
-class Finding(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)  # Never changed. A frozen one takes four times as long to make.
+class Finding:
     """Its texts quote the server's own, unescaped: pass them through `scoring.printable` to show them."""
 
     rule_id: str

@@ -18,7 +18,7 @@ def core_count() -> int:
 
 def process_pool(workers: int | None = None, *, in_spare_time: bool = False) -> ProcessPoolExecutor:
     """Spawned, not forked: the parent has threads and an open database."""
-    niceness = 3 * _NICENESS if in_spare_time else _NICENESS
+    niceness = 2 * _NICENESS if in_spare_time else _NICENESS
     context = multiprocessing.get_context("spawn")
     return ProcessPoolExecutor(
         workers or core_count(), context, _start_worker, (gc.get_threshold(), niceness)

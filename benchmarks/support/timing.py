@@ -30,10 +30,12 @@ def stolen_seconds() -> float:
     return float(getattr(psutil.cpu_times(), "steal", 0))
 
 
-def best_of(rounds: int, *works: Callable[[], object]) -> list[float]:
-    """CPU seconds of each. Interleaved, so that a busy moment does not fall on one side only."""
-    timings = [[cpu_seconds(work) for work in works] for _ in range(rounds)]
-    return [min(column) for column in zip(*timings, strict=True)]
+def median_round(
+    rounds: int, baseline: Callable[[], object], work: Callable[[], object]
+) -> tuple[float, float]:
+    """CPU seconds of each, in the round with the median ratio. The machine's speed drifts between rounds."""
+    timings = [(cpu_seconds(baseline), cpu_seconds(work)) for _ in range(rounds)]
+    return sorted(timings, key=lambda pair: pair[1] / pair[0])[rounds // 2]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@ import json
 import random
 import struct
 import subprocess
+from collections import OrderedDict
 from unittest.mock import patch
 
 import pytest
@@ -72,6 +73,12 @@ def test_json_is_written_as_node_writes_it():
         [program("node"), "-e", script], input=json.dumps(values).encode(), capture_output=True, check=True
     )
     assert [stringify(value) for value in values] == node.stdout.decode().split("\n")[:-1]
+
+
+def test_what_only_a_python_caller_can_pass_is_written_as_json_dumps_would():
+    moved = OrderedDict(a=1, b=2)
+    moved.move_to_end("a")
+    assert stringify([moved, {None: 1, True: 2, 1.5: 3}]) == '[{"b":2,"a":1},{"null":1,"true":2,"1.5":3}]'
 
 
 def test_a_tools_known_fields_come_first_and_null_ones_go():

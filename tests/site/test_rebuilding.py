@@ -138,16 +138,16 @@ def test_a_removed_server_leaves_no_trace_and_strangers_files_stay(project, stat
     assert files == from_nothing(project)
 
 
-def test_a_removed_servers_folder_that_is_put_back_goes_again(project, tmp_path_factory):
+def test_a_removed_servers_page_that_is_put_back_goes_again(project):
     build(project)
     folder = project.output / "servers" / TWO
-    copy = shutil.copytree(folder, tmp_path_factory.mktemp("copy") / "folder")
+    (folder / ".DS_Store").touch()  # It keeps the folder in place.
     with project.store() as store:
         store.servers.remove(TWO, "2026-03-03T00:00:00Z")
     build(project)
-    shutil.copytree(copy, folder)
+    (folder / "index.html").write_text("From an old copy.")
     build(project)
-    assert not folder.exists()
+    assert [path.name for path in folder.iterdir()] == [".DS_Store"]
 
 
 def test_folders_are_stamped_alike_on_every_core(built, monkeypatch):

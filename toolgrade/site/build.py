@@ -13,7 +13,7 @@ from toolgrade.project import Project
 from toolgrade.site.directory_files import DIRECTORY, directory_files
 from toolgrade.site.fingerprint import Fingerprints, fingerprints
 from toolgrade.site.fixed_files import FIXED, fixed_files
-from toolgrade.site.output import BuildSummary, File, Output
+from toolgrade.site.output import BuildSummary, Output
 from toolgrade.site.overrides import check_overrides
 from toolgrade.site.rendering import make_environment, template_fault
 from toolgrade.site.server_folders import build_server_folders, remove_other_folders
@@ -81,17 +81,15 @@ def _build_everything(
     state.keep_only(revisions.keys())
     # A page exists for as long as a listing links to it: written before them, removed after.
     incomplete = build_server_folders(project, fingerprint.pages, revisions, output, state, progress)
-    with progress.task("Writing the listings") as advance:
-
-        def listings() -> Iterator[File]:
-            for file in directory_files(project, make_environment(project), store, state):
-                advance(0)
-                yield file
-
+    with progress.task("Writing the listings"):
+        everything = digest([*fingerprint, *revisions, *revisions.values(), *incomplete])
         DIRECTORY.build(
-            digest([*fingerprint, *revisions, *revisions.values(), *incomplete]), listings, output, state
+            everything,
+            lambda: directory_files(project, make_environment(project), store, state),
+            output,
+            state,
         )
-    remove_other_folders(revisions.keys(), output, state)
+    remove_other_folders(revisions.keys(), output)
 
     output.write("api/status.json", json_bytes({"scannedAt": {name: at for name, _, at in servers}}))
     for folder in ("", "api/"):

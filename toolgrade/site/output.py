@@ -26,7 +26,10 @@ class BuildSummary:
         self.incomplete += other.incomplete
 
     def include_earlier(self, earlier: "BuildSummary") -> None:
-        """Count what was done ahead of this build, which found those files unchanged."""
+        """Count what was done ahead of this build, which found those files unchanged.
+
+        Roughly: a file can be written twice, and a batch that was cut off is not counted.
+        """
         self.written += earlier.written
         self.removed += earlier.removed
         self.unchanged = max(self.unchanged - earlier.written, 0)

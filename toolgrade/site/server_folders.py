@@ -1,7 +1,7 @@
 """Keeps servers/ in step with the store: which folders are out of date, and rendering those on every core."""
 
 from collections import deque
-from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -17,12 +17,10 @@ from toolgrade.site.output import BuildSummary, Output
 from toolgrade.site.rendering import make_environment
 from toolgrade.site.server_files import FILE_NAMES, render_server
 from toolgrade.site.state import BuildState, Built, Extract
-from toolgrade.stamps import digest
 
 WORTH_A_POOL = 400  # Servers. Starting the workers takes about as long as rendering this many.
 _BATCH_SIZE = 100
 _MOST_NOTES = 10
-_NAMESPACES = "namespaces"  # In the build state.
 
 
 @dataclass
@@ -135,19 +133,9 @@ def _replace_folder(folder: str, files: Mapping[str, bytes], output: Output) -> 
         output.write(f"{folder}/{name}", data)
 
 
-def remove_other_folders(names: Collection[str], output: Output, state: BuildState) -> None:
+def remove_other_folders(names: Iterable[str], output: Output) -> None:
     """Goes by what is on disk, so that a removal holds whatever became of the build state."""
-
-    def found() -> Built:
-        # A namespace's folder is touched whenever a folder appears in it.
-        return Built(digest(names), output.folder_stamp("servers"))
-
-    if state.section(_NAMESPACES)[0] != found():
-        _remove_all_but(set(map(page_path, names)), output)
-        state.save_section(_NAMESPACES, found(), ())
-
-
-def _remove_all_but(wanted: set[str], output: Output) -> None:
+    wanted = set(map(page_path, names))
     for namespace in _folders_in("servers", output):
         folders = list(_folders_in(namespace, output))
         unwanted = [folder for folder in folders if folder not in wanted]

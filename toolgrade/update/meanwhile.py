@@ -72,16 +72,18 @@ class Meanwhile:
     def _keep_publishing(self) -> None:
         with suppress(_CrawlOver):
             while True:
+                deadline = time.monotonic() + EVERY_SECONDS
                 try:
-                    self._write_pages_until_a_build_is_due()
+                    self._write_pages_until_a_build_is_due(deadline)
+                except (UserError, OSError):
+                    self._pause(deadline - time.monotonic())  # If the fault lasts, the build reports it.
+                try:
                     self._published = self._count_changes()
                     self.built.add(publish(self._project, self._until_over).site)
                 except (UserError, OSError) as error:
                     self._progress.note(f"The site was not built during the crawl: {error}")
-                    self._pause(EVERY_SECONDS)
 
-    def _write_pages_until_a_build_is_due(self) -> None:
-        deadline = time.monotonic() + EVERY_SECONDS
+    def _write_pages_until_a_build_is_due(self, deadline: float) -> None:
         with process_pool(in_spare_time=True) as pool:  # It starts its workers at the first pages.
             while time.monotonic() < deadline:
                 if len(self._changed) >= PAGES_AT_ONCE:

@@ -134,7 +134,12 @@ class CheckQueue:
         if starts > _MOST_STARTS:
             await self._fail(id, "The check was interrupted several times. Ask for a new one.")
         else:
-            await self._check(id, url)
+            try:
+                await self._check(id, url)
+            except BrokenWorkerProcess:
+                # Killed, as when a signal to the service reaches all its processes. The check stays pending.
+                _log.warning("The process that judged a server at %s was ended.", host_of(url))
+                return
         if ended := self._endings.get(id):
             ended.set()
 
@@ -148,8 +153,7 @@ class CheckQueue:
         except TooSlow as error:
             await self._fail(id, str(error))
         except BrokenWorkerProcess:
-            # Killed, as when a signal to the service reaches all its processes. The check stays pending.
-            _log.warning("The process that judged a server at %s was ended.", host_of(url))
+            raise
         except Exception:
             _log.exception("The check of a server at %s broke.", host_of(url))  # A path may hold a secret.
             await self._fail(id, "The check broke on our side, which says nothing of the server. Try again.")
