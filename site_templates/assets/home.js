@@ -53,13 +53,16 @@ async function answer(query, asked) {
   const pages = Math.ceil(found.groups.length / PAGE_SIZE);
   const page = Math.min(asked, pages);
   const groups = found.groups.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
-  const [loaded, unscored] = await Promise.all([
-    Promise.all(groups.map(loadGroup)),
+  const byRelevance = !query.sort && found.terms.length > 1;
+  const prepare = async (group) => {
+    const loaded = await loadGroup(group);
+    return loaded.card && { element: row(loaded, found), exact: byRelevance && namesEveryWord(loaded.card, found) };
+  };
+  const [prepared, unscored] = await Promise.all([
+    Promise.all(groups.map(prepare)),
     Promise.all(found.unscored.slice(0, UNSCORED_SHOWN).map(({ id }) => folderOf(id))),
   ]);
-  const shown = loaded.filter(({ card }) => card);
-  const exact = new Set(!query.sort && found.terms.length > 1 ? shown.filter(({ card }) => namesEveryWord(card, found)) : []);
-  const rows = shown.sort((a, b) => exact.has(b) - exact.has(a)).map((group) => row(group, found));
+  const rows = prepared.filter(Boolean).sort((a, b) => b.exact - a.exact).map(({ element }) => element);
   const matches = found.partial
     ? `No server has all those words. Closest: ${plural(found.total, "server")}`
     : plural(found.total, "server");

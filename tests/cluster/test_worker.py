@@ -153,6 +153,20 @@ def test_a_rescan_and_the_doctor_use_the_setting(permissive, tmp_path, monkeypat
     assert not any(PASSWORD.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
 
+@pytest.mark.parametrize(
+    "command", [["schedule"], ["serve", "--schedule", "--port", "0"]], ids=["schedule", "serve"]
+)
+def test_scheduled_scans_go_through_the_broker(permissive, tmp_path, command):
+    with raw_server(mcp_script([tool()])) as server, redis.Redis.from_url(permissive.url) as client:
+        project = write_project(tmp_path, [server_json("a/b", server.url)])
+        client.config_resetstat()
+        running = permissive.toolgrade(*command, "--project", tmp_path)
+        running.wait_for("1 scored")
+        assert client.info("commandstats")["cmdstat_lpush"]["calls"] == 1
+        running.stop(signal.SIGINT)
+    assert record_of(project, "a/b").result and "Traceback" not in running.output
+
+
 def test_ctrl_c_ends_the_coordinator_and_its_scans(permissive, tmp_path):
     with raw_server(lambda _: HOLD) as server, redis.Redis.from_url(permissive.url) as client:
         write_project(tmp_path, [server_json("a/b", server.url)], limits={"http_seconds": 600})
