@@ -17,7 +17,7 @@ from tests.support.needs import ROOT
 from tests.support.waiting import PATIENCE, until
 from toolgrade.atomic import TEMPORARY_SUFFIX
 
-# FAULT_TRIALS=50 pytest tests/faults is the soak.
+# FAULT_TRIALS=20 pytest tests/faults is the soak.
 TRIALS = int(os.environ.get("FAULT_TRIALS", "2"))
 PHASES = ("sync", "scan", "build")
 
