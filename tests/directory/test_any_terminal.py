@@ -32,6 +32,7 @@ def test_help_shows_no_value_after_a_switch(cli, command):
     run = cli(*command, "--help")
     assert run.code == 0
     assert "--help" in run.out and "bool" not in run.out
+    assert cli(*command, "-h").out == run.out
 
 
 @pytest.mark.parametrize(("typed", "offered"), [("li", "lint"), ("lint --fail-u", "--fail-under")])

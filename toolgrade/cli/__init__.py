@@ -60,13 +60,7 @@ def make_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
     ) -> None:
         """Reproducible grades for MCP servers: lint your own, or run a directory of them."""
 
-    app = typer.Typer(
-        cls=RootCommand,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        callback=root,
-        context_settings={"help_option_names": ["--help", "-h"]},
-    )
+    app = typer.Typer(cls=RootCommand, no_args_is_help=True, pretty_exceptions_enable=False, callback=root)
     for name in names:
         module, attribute, panel = COMMANDS[name]
         command = getattr(import_module(f"{__name__}.{module}"), attribute)

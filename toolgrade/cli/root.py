@@ -13,7 +13,9 @@ class RootCommand(TyperGroup):
 
 def _show_switches_bare(command: Any) -> None:
     """Typer's help says `--json <bool>`, as if a switch took a value."""
-    for parameter in command.get_params(command.context_class(command)):  # With its --help.
+    # The command makes its help option here, and keeps it.
+    context = command.context_class(command, help_option_names=["--help", "-h"])
+    for parameter in command.get_params(context):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
     for child in getattr(command, "commands", {}).values():
