@@ -179,7 +179,7 @@ def settings(data):
 def rules(data):
     if snapshot := _snapshot(data):
         report = lint(snapshot.tools)
-        assert 0 <= report.score <= 100
+        assert report.score in (range(101) if snapshot.has_tools else [None])
         assert lint(snapshot.tools[::-1]).score == report.score
         _publishable(report, plan_fixes(report), token_breakdown(snapshot.tools), lint(snapshot.tools, True))
 
