@@ -33,7 +33,7 @@ def docs_path(rule_id: str) -> str:
     return f"rules/{rule_id}/"
 
 
-@dataclass(slots=True, unsafe_hash=True)  # Never changed. A frozen one takes four times as long to make.
+@dataclass(slots=True, unsafe_hash=True)  # Never changed. A frozen one is slower to make.
 class Finding:
     """Its texts quote the server's own, unescaped: pass them through `scoring.printable` to show them."""
 

@@ -111,12 +111,18 @@ function order(catalog, sort = "") {
   return (a, b) => sign * by(key, a, b) || by(keys.grade, a, b) || by(keys.tools, b, a) || a.id - b.id;
 }
 
+// The query's terms that a text has, and how many other words it has.
+function termsIn(text, terms, catalog) {
+  const words = termsOf(text, catalog.stopWords, true);
+  const found = terms.filter(({ term }) => words.some((word) => likeness(word, term, catalog.prefixLength)));
+  return { found, spare: words.length - found.length };
+}
+
 // The tools of a card that answer the query best. The index also knows of words deep in a description.
 export function matchingTools(card, hit, { terms, catalog }) {
   const fit = (text) => {
-    const words = termsOf(text, catalog.stopWords, true);
-    const found = terms.filter(({ term }) => words.some((word) => likeness(word, term, catalog.prefixLength)));
-    return { rarity: found.reduce((sum, { rarity }) => sum + rarity, 0), spare: words.length - found.length };
+    const { found, spare } = termsIn(text, terms, catalog);
+    return { rarity: found.reduce((sum, { rarity }) => sum + rarity, 0), spare };
   };
   const ranked = card.tools.map(([name, , description], index) => {
     const [inName, anywhere] = [fit(name), fit(`${name} ${description}`)];
@@ -130,11 +136,7 @@ export function matchingTools(card, hit, { terms, catalog }) {
 
 // The index does not say whether a query's words stand together, as "merge" and "request" may. A card does.
 export function namesEveryWord(card, { terms, catalog }) {
-  const has = (text) => {
-    const words = termsOf(text, catalog.stopWords, true);
-    return ({ term }) => words.some((word) => likeness(word, term, catalog.prefixLength));
-  };
-  const inServer = has(`${card.title} ${card.name.replace(/^io\.github\./, "")}`);
-  const left = terms.filter((term) => !inServer(term));
-  return card.tools.some(([name]) => left.every(has(name)));
+  const inServer = termsIn(`${card.title} ${card.name.replace(/^io\.github\./, "")}`, terms, catalog).found;
+  const left = terms.filter((term) => !inServer.includes(term));
+  return card.tools.some(([name]) => termsIn(name, left, catalog).found.length === left.length);
 }

@@ -1,9 +1,9 @@
 """Keeps servers/ in step with the store: which folders are out of date, and rendering those on every core."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -83,26 +83,32 @@ def _render(
 ) -> Generator[_Batch, None, None]:
     batches = [names[start : start + _BATCH_SIZE] for start in range(0, len(names), _BATCH_SIZE)]
     render = partial(_render_batch, project, fingerprint)
-    with ExitStack() as stack:
-        if pool is None:
-            if len(names) < WORTH_A_POOL or core_count() == 1:
-                yield from map(render, batches)
-                return
-            pool = stack.enter_context(process_pool())
-        futures: deque[Future[_Batch]] = deque()
-        try:
-            futures.extend(pool.submit(render, batch) for batch in batches)
-            while futures:
-                yield futures[0].result()
-                futures.popleft()
-        except BrokenExecutor:
-            raise UserError(
-                "A process that was writing pages was killed, perhaps for lack of memory. "
-                "Run `toolgrade build`; it goes on from where it stopped."
-            ) from None
-        finally:
-            # No worker may still be writing once the caller gives up the build lock.
-            wait([future for future in futures if not future.cancel()])
+    if pool is not None:
+        yield from _in_pool(pool, render, batches)
+    elif len(names) < WORTH_A_POOL or core_count() == 1:
+        yield from map(render, batches)
+    else:
+        with process_pool() as own_pool:
+            yield from _in_pool(own_pool, render, batches)
+
+
+def _in_pool(
+    pool: Executor, render: Callable[[Sequence[str]], _Batch], batches: Iterable[Sequence[str]]
+) -> Iterator[_Batch]:
+    futures: deque[Future[_Batch]] = deque()
+    try:
+        futures.extend(pool.submit(render, batch) for batch in batches)
+        while futures:
+            yield futures[0].result()
+            futures.popleft()
+    except BrokenExecutor:
+        raise UserError(
+            "A process that was writing pages was killed, perhaps for lack of memory. "
+            "Run `toolgrade build`; it goes on from where it stopped."
+        ) from None
+    finally:
+        # No worker may still be writing once the caller gives up the build lock.
+        wait([future for future in futures if not future.cancel()])
 
 
 def _render_batch(project: Project, fingerprint: str, names: Sequence[str]) -> _Batch:

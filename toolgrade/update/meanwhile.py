@@ -55,10 +55,11 @@ class Meanwhile:
         self._changed: deque[str] = deque()
         self._over = threading.Event()
         self._until_over = _UntilOver(self._over)
-        self._published = self._count_changes()
+        self._published = 0
         self._thread = threading.Thread(target=self._keep_publishing, daemon=True)
 
     def __enter__(self) -> Self:
+        self._published = self._count_changes()
         self._thread.start()
         return self
 
